@@ -1,0 +1,45 @@
+"""Compiles the Cython kernels. All other metadata is in pyproject.toml."""
+
+import os
+from pathlib import Path
+
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+
+SOURCE = Path("src")
+HEADERS = [str(path) for path in SOURCE.rglob("*.h")]
+# A checked build tests every array index and runs under the address and UB sanitizers.
+CHECKED = os.environ.get("CREDAL_CHECKED") == "1"
+SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"] if CHECKED else []
+# No fused multiply-add: results must not depend on the processor.
+FLAGS = ["-O1", "-g"] if CHECKED else ["-O3", "-g0", "-ffp-contract=off"]
+
+extensions = [
+    Extension(
+        ".".join(path.relative_to(SOURCE).with_suffix("").parts),
+        [str(path)],
+        include_dirs=[str(SOURCE / "credal")],
+        depends=HEADERS,
+        extra_compile_args=FLAGS + SANITIZERS,
+        extra_link_args=SANITIZERS,
+    )
+    for path in sorted(SOURCE.rglob("*.pyx"))
+]
+
+setup(
+    ext_modules=cythonize(
+        extensions,
+        build_dir="build/checked" if CHECKED else "build/cython",
+        include_path=[str(SOURCE)],
+        compiler_directives={
+            "language_level": 3,
+            "boundscheck": CHECKED,
+            "initializedcheck": CHECKED,
+            "wraparound": False,
+            "cdivision": True,
+            "cpow": True,
+            "auto_pickle": False,
+        },
+    ),
+    options={"build_ext": {"parallel": os.cpu_count()}},
+)

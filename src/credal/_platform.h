@@ -1,0 +1,26 @@
+/* The few things that Cython has no portable word for. */
+#ifndef CREDAL_PLATFORM_H
+#define CREDAL_PLATFORM_H
+
+#include <fenv.h>
+#include <stdint.h>
+#include <time.h>
+
+static inline double credal_now(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+static inline int64_t credal_atomic_add(int64_t *total, int64_t amount) {
+    return __atomic_add_fetch(total, amount, __ATOMIC_RELAXED);
+}
+
+static inline int credal_count_bits(uint32_t word) { return __builtin_popcount(word); }
+static inline int credal_lowest_bit(uint32_t word) { return __builtin_ctz(word); }
+
+/* The processor remembers, for each thread, whether a result left the range of a double. */
+static inline void credal_watch_range(void) { feclearexcept(FE_UNDERFLOW | FE_OVERFLOW); }
+static inline int credal_left_range(void) { return fetestexcept(FE_UNDERFLOW | FE_OVERFLOW) != 0; }
+
+#endif

@@ -1,0 +1,6 @@
+from credal._trees import Tree
+from credal.arrays import Floats
+
+def posterior_bounds(
+    trees: list[Tree], target: int, summed: int = ...
+) -> tuple[Floats, Floats, int] | None: ...

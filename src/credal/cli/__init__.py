@@ -1,0 +1,34 @@
+"""The `credal` command."""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+
+from credal.cli import asking
+from credal.cli.options import Parser
+from credal.errors import CredalError
+
+INTERRUPTED = 130
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one command, and return the exit status."""
+    parser = Parser(prog="credal", description="Inference in credal networks.")
+    parser.add_argument("--version", action="version", version=version("credal-trees"))
+    commands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
+    for module in (asking,):
+        module.add_commands(commands)
+    options = parser.parse_args(arguments)
+    try:
+        return int(options.run(options) or 0)
+    except CredalError as error:
+        print("credal:", " ".join(str(error).splitlines()), file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("credal: interrupted", file=sys.stderr)
+        return INTERRUPTED
+    except BrokenPipeError:
+        # The reader has left, as `head` does; Python would complain when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1

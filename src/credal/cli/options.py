@@ -1,0 +1,129 @@
+"""The arguments that several commands share."""
+
+import argparse
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NoReturn, Protocol, TypeAlias
+
+from credal.errors import FormatError, QueryError
+from credal.inference.question import DEFAULT_MEMORY_LIMIT, DEFAULT_TIME_LIMIT, DEFAULT_TOLERANCE
+from credal.io.files import EXAMPLES, example, load
+from credal.model.contamination import contaminate
+from credal.model.network import Network
+
+Options = argparse.Namespace
+Commands: TypeAlias = "argparse._SubParsersAction[Parser]"
+
+
+class Parser(argparse.ArgumentParser):
+    """A parser whose errors take one line."""
+
+    def error(self, message: str) -> NoReturn:
+        """Print the fault and leave."""
+        self.exit(2, f"{self.prog}: {message} (see {self.prog} --help)\n")
+
+
+class Result(Protocol):
+    """Anything that a command can print."""
+
+    def to_dict(self) -> dict[str, Any]: ...
+
+
+def add_command(commands: Commands, name: str, run: Callable[[Options], int | None]) -> Parser:
+    """A command whose help is its function's docstring."""
+    parser = commands.add_parser(name, help=run.__doc__, description=run.__doc__)
+    parser.set_defaults(run=run)
+    return parser
+
+
+def add_network(parser: Parser) -> None:
+    """Arguments that `network` reads."""
+    parser.add_argument("network", help=f"a file, or an example: {', '.join(EXAMPLES)}")
+    parser.add_argument(
+        "--contaminate", type=float, metavar="EPSILON", help="widen the rows by this share"
+    )
+    parser.add_argument(
+        "--nodes", action="append", metavar="NAME", help="contaminate only this node; repeatable"
+    )
+
+
+def open_network(name: str) -> Network:
+    """The network in a file, or the example of this name."""
+    if name.lower() in EXAMPLES:
+        return example(name)
+    if not Path(name).suffix:
+        raise FormatError(name, None, f"neither a network file nor one of {', '.join(EXAMPLES)}")
+    return load(name)
+
+
+def network(options: Options) -> Network:
+    """The network that the arguments describe."""
+    net = open_network(options.network)
+    if options.contaminate is None:
+        if options.nodes:
+            raise QueryError("--nodes needs --contaminate")
+        return net
+    return contaminate(net, options.contaminate, nodes=options.nodes)
+
+
+def add_evidence(parser: Parser) -> None:
+    """Arguments that `evidence` reads."""
+    parser.add_argument(
+        "--evidence",
+        "-e",
+        action="append",
+        default=[],
+        metavar="NAME=STATE",
+        help="an observation; repeatable; NAME=A|B means one of these",
+    )
+
+
+def split_pair(pair: str, names: Callable[[str], bool]) -> tuple[str, str]:
+    """The two sides of NAME=VALUE. Either may hold an `=`, as the state `>=7.5` does."""
+    cuts = [at for at, letter in enumerate(pair) if letter == "="]
+    if not cuts:
+        raise QueryError(f"expected NAME=VALUE, not {pair!r}")
+    cut = next((at for at in cuts if names(pair[:at].strip())), cuts[0])
+    return pair[:cut].strip(), pair[cut + 1 :].strip()
+
+
+def states_given(net: Network, pairs: list[str]) -> dict[str, list[str]]:
+    """The states that some NAME=STATE pairs allow."""
+    given: dict[str, list[str]] = {}
+    for pair in pairs:
+        name, value = split_pair(pair, net.__contains__)
+        states = [value] if value in net[name].states else [s.strip() for s in value.split("|")]
+        if given.setdefault(name, states) != states:
+            raise QueryError(f"{name!r} is given twice; for one of several states, use A|B")
+    return given
+
+
+def evidence(net: Network, options: Options) -> dict[str, list[str]]:
+    """The evidence that the arguments give."""
+    return states_given(net, options.evidence)
+
+
+def add_limits(parser: Parser) -> None:
+    """Arguments that `limits` reads."""
+    add = parser.add_argument_group("limits").add_argument
+    add("--tolerance", type=float, default=DEFAULT_TOLERANCE, help="relative (%(default)s)")
+    add("--time-limit", type=float, default=DEFAULT_TIME_LIMIT, help="seconds (%(default)s)")
+    add("--memory-limit", type=int, default=DEFAULT_MEMORY_LIMIT, help="bytes (%(default)s)")
+    add("--threads", type=int, help="by default, one for each core")
+
+
+def limits(options: Options) -> dict[str, Any]:
+    """The limits that the arguments give, as keywords."""
+    names = ("tolerance", "time_limit", "memory_limit", "threads")
+    return {name: getattr(options, name) for name in names}
+
+
+def add_json(parser: Parser) -> None:
+    """The argument that `show` reads."""
+    parser.add_argument("--json", action="store_true", help="print JSON")
+
+
+def show(result: Result, options: Options) -> None:
+    """Print a result."""
+    print(json.dumps(result.to_dict()) if options.json else result)

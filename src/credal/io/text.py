@@ -1,0 +1,70 @@
+"""Between paths and text."""
+
+import gzip
+import os
+import secrets
+import shutil
+import zlib
+from pathlib import Path
+
+from credal.errors import FormatError
+
+PathLike = str | os.PathLike[str]
+MAX_FILE_BYTES = 2**28  # after decompression
+
+
+def is_gzip(path: Path) -> bool:
+    """Whether the name says that the file is compressed."""
+    return path.suffix.lower() == ".gz"
+
+
+def extension(path: Path) -> str:
+    """The extension that names the format, in lower case."""
+    return (path.with_suffix("") if is_gzip(path) else path).suffix.lower()
+
+
+def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
+    """A file's content, decompressed."""
+    pieces, size = [], 0
+    try:
+        with gzip.open(path) if is_gzip(path) else path.open("rb") as file:
+            while piece := file.read(2**24):
+                pieces.append(piece)
+                size += len(piece)
+                if size > limit:
+                    raise FormatError(
+                        str(path), None, f"it holds over {limit >> 20} MiB, the limit"
+                    )
+    except (OSError, EOFError, zlib.error) as error:
+        raise FormatError(
+            str(path), None, getattr(error, "strerror", None) or str(error)
+        ) from error
+    return b"".join(pieces)
+
+
+def decode(data: bytes, encoding: str | None = None) -> str:
+    """Text with plain line ends: in `encoding`, by its byte-order mark, UTF-8 or Western."""
+    from bs4 import UnicodeDammit  # slow to import, and many programs read no file
+
+    known = [encoding] if encoding else []
+    text = UnicodeDammit(data, known, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup
+    return (text if data and text else "").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def write_bytes(path: Path, data: bytes) -> None:
+    """Replace a file in one step, so that a failure leaves the old one whole."""
+    final = Path(os.path.realpath(path))
+    draft = final.with_name(f".{secrets.token_hex(8)}.tmp")
+    try:
+        with draft.open("xb") as file:
+            file.write(gzip.compress(data, mtime=0) if is_gzip(path) else data)
+            file.flush()
+            os.fsync(file.fileno())
+        if final.exists():
+            shutil.copymode(final, draft)
+        draft.replace(final)
+    except OSError as error:
+        raise FormatError(str(path), None, error.strerror or str(error)) from error
+    finally:
+        if draft.exists():
+            draft.unlink()

@@ -1,0 +1,1 @@
+"""Networks, nodes and credal sets: immutable values that import no algorithm."""

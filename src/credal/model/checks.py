@@ -1,0 +1,80 @@
+"""Checks on the numbers of many rows at once."""
+
+import numpy as np
+
+from credal.arrays import Flags, Floats
+from credal.errors import ModelError
+
+KEPT_SUM_ERROR = 1e-12
+RESCALED_SUM_ERROR = 0.01
+
+
+class RowError(ModelError):
+    """A fault in one of several rows. Whoever knows the row's name reports it."""
+
+    def __init__(self, cause: str, row: int = 0) -> None:
+        super().__init__(cause)
+        self.row = row
+
+
+def numbers(values: object, dimensions: int, what: str) -> Floats:
+    """A private, finite copy of the user's numbers."""
+    try:
+        array = np.array(values, dtype=float, order="C")
+    except (TypeError, ValueError, OverflowError):
+        raise RowError(f"{what} must be a regular array of numbers") from None
+    if array.size == 0:
+        raise RowError(f"{what} must not be empty")
+    if array.ndim != dimensions:
+        raise RowError(f"{what} must be {'a list' if dimensions == 1 else 'lists'} of numbers")
+    if not np.isfinite(array).all():
+        raise RowError(f"NaN or infinity in {what}")
+    return array
+
+
+def _refuse(bad: Flags, rows: Floats, cause: str) -> None:
+    if bad.any():
+        row = int(np.argwhere(bad)[0, 0])
+        raise RowError(cause.format(sum=f"{rows[row].sum():.12g}"), row)
+
+
+def _check_signs(rows: Floats) -> None:
+    if not (rows.min() >= 0 and rows.max() < np.inf):
+        _refuse(~np.isfinite(rows), np.zeros_like(rows), "a probability is NaN or infinite")
+        _refuse(rows < 0, rows, "a probability is negative")
+
+
+@np.errstate(over="ignore")
+def distributions(rows: Floats) -> Floats:
+    """The rows, with those that sum to nearly one divided by their sums."""
+    _check_signs(rows)
+    sums = rows.sum(1)
+    error = np.abs(sums - 1)
+    if error.max() <= KEPT_SUM_ERROR:
+        return rows
+    _refuse(error > RESCALED_SUM_ERROR + KEPT_SUM_ERROR, rows, "probabilities sum to {sum}, not 1")
+    return rows / np.where(error > KEPT_SUM_ERROR, sums, 1.0)[:, None]
+
+
+def rounding_noise(states: int) -> float:
+    """How far rounding alone can move a sum of this many probabilities."""
+    return (states + 2) * 2.0**-52
+
+
+@np.errstate(over="ignore")
+def attainable(lower: Floats, upper: Floats) -> tuple[Floats, Floats]:
+    """Rows of intervals, narrowed to the ends that some distribution attains."""
+    _check_signs(lower)
+    _check_signs(upper)
+    _refuse(lower > upper, lower, "the set is empty: a lower bound exceeds its upper bound")
+    upper = np.minimum(upper, np.maximum(lower, 1.0))
+    spare, excess = 1 - lower.sum(1, keepdims=True), upper.sum(1, keepdims=True) - 1
+    _refuse(spare < -KEPT_SUM_ERROR, lower, "the set is empty: its lower bounds sum to {sum}")
+    _refuse(excess < -KEPT_SUM_ERROR, upper, "the set is empty: its upper bounds sum to {sum}")
+    # Differences within rounding change nothing, so zeros and tiny bounds stay exact.
+    noise = rounding_noise(lower.shape[1])
+    spare, excess = (np.where(room > noise, room, 0.0) for room in (spare, excess))
+    width = upper - lower
+    new_upper = np.where(width > spare + noise, lower + spare, upper)
+    new_lower = np.where(width > excess + noise, upper - excess, lower)
+    return np.minimum(new_lower, new_upper), new_upper

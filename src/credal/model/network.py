@@ -1,0 +1,118 @@
+"""A directed acyclic graph of nodes."""
+
+import graphlib
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, TypeVar, cast
+
+from credal.errors import ModelError, UnknownName, nearest
+from credal.model.node import Node
+
+_Derived = TypeVar("_Derived")
+
+
+class Network:
+    """A credal network. A Bayesian network is one whose rows are all single points.
+
+    `description` is free text, such as the credit to its authors. It takes no part in `==`.
+    """
+
+    __slots__ = ("__weakref__", "_derived", "_description", "_index", "_nodes", "_order")
+
+    def __init__(self, nodes: Iterable[Node], description: str = "") -> None:
+        given = list(nodes)
+        self._index: dict[str, int] = {}
+        for position, node in enumerate(given):
+            if not isinstance(node, Node):
+                raise ModelError(f"a network is made of Node objects, not {node!r}")
+            if self._index.setdefault(node.name, position) != position:
+                raise ModelError(f"node {node.name!r} is given twice")
+        self._order = self._parents_first(given)
+        self._nodes = tuple(
+            node.bound_to(tuple(given[self._index[parent]].states for parent in node.parents))
+            for node in given
+        )
+        self._description = description
+        self._derived: dict[object, object] = {}
+
+    def _parents_first(self, nodes: list[Node]) -> tuple[int, ...]:
+        for node in nodes:
+            for parent in node.parents:
+                if parent not in self._index:
+                    hint = nearest(parent, self._index)
+                    raise ModelError(f"node {node.name!r}: unknown parent {parent!r}; {hint}")
+        sorter = graphlib.TopologicalSorter({node.name: node.parents for node in nodes})
+        try:
+            return tuple(self._index[name] for name in sorter.static_order())
+        except graphlib.CycleError as error:
+            raise ModelError(f"the arcs form a cycle: {' -> '.join(error.args[1])}") from None
+
+    @property
+    def nodes(self) -> tuple[Node, ...]:
+        """The nodes, in the given order."""
+        return self._nodes
+
+    @property
+    def description(self) -> str:
+        """Free text about the network."""
+        return self._description
+
+    @property
+    def topological_order(self) -> tuple[int, ...]:
+        """The nodes' positions, with every parent before its children."""
+        return self._order
+
+    @property
+    def is_precise(self) -> bool:
+        """Whether this is an ordinary Bayesian network."""
+        return self.derived(_all_precise)
+
+    def index(self, name: object) -> int:
+        """The position of the node with this name."""
+        try:
+            return self._index[str(name)]
+        except KeyError:
+            raise UnknownName(f"no variable is {name!r}; {nearest(name, self._index)}") from None
+
+    def replace(self, node: Node) -> "Network":
+        """A network with `node` in place of the node of the same name."""
+        nodes = list(self._nodes)
+        nodes[self.index(node.name)] = node
+        return Network(nodes, self._description)
+
+    def derived(self, compute: Callable[["Network"], _Derived]) -> _Derived:
+        """`compute(self)`, kept for as long as the network lives."""
+        if compute not in self._derived:
+            self._derived.setdefault(compute, compute(self))
+        return cast("_Derived", self._derived[compute])
+
+    def __getitem__(self, name: str) -> Node:
+        return self._nodes[self.index(name)]
+
+    def __contains__(self, item: object) -> bool:
+        if isinstance(item, Node):
+            return item.name in self._index and self[item.name] == item
+        return item in self._index
+
+    def __iter__(self) -> Iterator[Node]:
+        return iter(self._nodes)
+
+    def __len__(self) -> int:
+        return len(self._nodes)
+
+    def __eq__(self, other: object) -> bool:
+        return self._nodes == other._nodes if isinstance(other, Network) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(self._nodes)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Network, (self._nodes, self._description)
+
+    def __repr__(self) -> str:
+        arcs = sum(len(node.parents) for node in self._nodes)
+        kind = "Bayesian" if self.is_precise else "credal"
+        return f"<{kind} network of {len(self)} variables and {arcs} arcs>"
+
+
+def _all_precise(net: Network) -> bool:
+    return all(node.is_precise for node in net)

@@ -1,0 +1,223 @@
+"""A variable with its parents and its rows."""
+
+import copy
+import itertools
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from credal.arrays import Floats
+from credal.errors import ModelError, UnknownName, nearest
+from credal.model.checks import RowError
+from credal.model.rows import Rows
+from credal.model.sets import CredalSet
+
+States = tuple[str, ...]
+
+
+def row_name(parents: Sequence[str], parent_states: Sequence[States], row: int) -> str:
+    """A row's parent configuration, as `(A=a, B=b)`."""
+    pairs = []
+    for parent, states in zip(reversed(parents), reversed(parent_states), strict=True):
+        row, state = divmod(row, len(states))
+        pairs.append(f"{parent}={states[state]}")
+    return f"({', '.join(reversed(pairs))})"
+
+
+def state_index(variable: str, states: States, state: object) -> int:
+    """The position of the state of this name. A number is a name too, and never a position."""
+    name = str(state)
+    if name in states:
+        return states.index(name)
+    if isinstance(state, bool | np.bool_):
+        matches = [index for index, own in enumerate(states) if own.lower() == name.lower()]
+        if len(matches) == 1:
+            return matches[0]
+    raise UnknownName(f"{variable!r} has no state {state!r}; {nearest(state, states)}")
+
+
+class Node:
+    """A variable, with one credal set for each configuration of its parents.
+
+    `rows` is a dict keyed by parent states (a tuple for several), a list with the last parent
+    fastest, or an array of shape (parents..., states). A root may give its one row bare.
+    """
+
+    __slots__ = ("_name", "_parent_sizes", "_parent_states", "_parents", "_rows", "_states")
+
+    def __init__(
+        self, name: str, states: Iterable[object], rows: object, parents: Iterable[str] = ()
+    ) -> None:
+        self._name = str(name)
+        self._states = self._distinct(states, "states")
+        self._parents = self._distinct(parents, "parents")
+        if not self._name:
+            raise ModelError("a node's name must not be empty")
+        if not self._states:
+            raise self._error("it has no states")
+        self._parent_states: tuple[States, ...] | None = None
+        self._parent_sizes: tuple[int, ...] | None = None
+        if isinstance(rows, Mapping):
+            rows = self._in_key_order(rows)
+        try:
+            self._rows = self._packed(rows)
+        except RowError as error:
+            raise self._error(str(error), error.row) from None
+
+    @property
+    def name(self) -> str:
+        """The variable's name."""
+        return self._name
+
+    @property
+    def states(self) -> States:
+        """The names of its states."""
+        return self._states
+
+    @property
+    def parents(self) -> tuple[str, ...]:
+        """The names of its parents."""
+        return self._parents
+
+    @property
+    def rows(self) -> Rows:
+        """Its credal sets, last parent fastest."""
+        return self._rows
+
+    @property
+    def is_precise(self) -> bool:
+        """Whether every row is a single distribution."""
+        return self._rows.is_precise
+
+    @property
+    def parent_states(self) -> tuple[States, ...]:
+        """Each parent's states, in the order that the rows follow."""
+        if self._parent_states is None and self._parents:
+            raise self._error("its parents' states are known only once it is in a Network")
+        return self._parent_states or ()
+
+    @property
+    def table(self) -> Floats:
+        """A precise node's probabilities, of shape (parents..., states)."""
+        if not self.is_precise:
+            raise self._error("it is imprecise, so it has `rows` but no `table`")
+        sizes = self._parent_sizes or [len(states) for states in self.parent_states]
+        return self._rows.lower.reshape(*sizes, len(self._states))
+
+    def with_rows(self, rows: Rows) -> "Node":
+        """The same variable with other rows of the same shape."""
+        if rows.lower.shape != self._rows.lower.shape:
+            raise self._error(f"its rows must have the shape {self._rows.lower.shape}")
+        node = copy.copy(self)
+        node._rows = rows
+        return node
+
+    def bound_to(self, parent_states: tuple[States, ...]) -> "Node":
+        """This node, with its rows checked against its parents' states and put in their order."""
+        if parent_states == self._parent_states:
+            return self
+        node = copy.copy(self)
+        node._parent_states = parent_states
+        node._parent_sizes = sizes = tuple(map(len, parent_states))
+        count, needed = len(self._rows), math.prod(sizes)
+        if self._parent_states is not None:
+            node._rows = self._rows.take(self._order_for(parent_states))
+        elif count < needed:
+            raise node._error(f"the row is missing ({count} given, {needed} needed)", count)
+        elif count > needed:
+            raise self._error(f"it has {count} rows, but its parents call for {needed}")
+        elif self._parent_sizes not in (None, sizes):
+            raise self._error(f"its table fits parents of sizes {self._parent_sizes}, not {sizes}")
+        return node
+
+    def _order_for(self, parent_states: tuple[States, ...]) -> list[int]:
+        order = np.zeros(1, int)
+        for axis, (own, wanted) in enumerate(zip(self.parent_states, parent_states, strict=True)):
+            position = {state: index for index, state in enumerate(own)}
+            parent, valid = self._parents[axis], set(wanted)
+            for state in own:
+                if state not in valid:
+                    hint = nearest(state, wanted)
+                    raise self._error(f"a row names {state!r}, no state of {parent!r}; {hint}")
+            for state in wanted:
+                if state not in position:
+                    raise self._error(f"the row for {parent}={state} is missing")
+            order = np.add.outer(order * len(own), [position[s] for s in wanted]).ravel()
+        return list(order.tolist())
+
+    def _error(self, cause: str, row: int | None = None) -> ModelError:
+        if row is None:
+            return ModelError(f"node {self._name!r}: {cause}")
+        known = self._parent_states
+        label = row_name(self._parents, known, row) if known else row
+        return ModelError(f"node {self._name!r}, row {label}: {cause}")
+
+    def _distinct(self, given: Iterable[object], what: str) -> tuple[str, ...]:
+        if isinstance(given, str | set | frozenset) or not isinstance(given, Iterable):
+            raise self._error(f"its {what} must be a list, not {given!r}")
+        names = tuple(map(str, given))
+        if len(set(names)) < len(names):
+            raise self._error(f"{Counter(names).most_common(1)[0][0]!r} is twice among its {what}")
+        return names
+
+    def _in_key_order(self, rows: Mapping[Any, object]) -> list[object]:
+        keyed: dict[States, object] = {}
+        for given, row in rows.items():
+            key = tuple(map(str, given if isinstance(given, tuple) else (given,)))
+            if len(key) != len(self._parents):
+                raise self._error(f"the key {given!r} must name one state for each parent")
+            if key in keyed:
+                raise self._error(f"the row {given!r} is given twice")
+            keyed[key] = row
+        if not keyed:
+            raise self._error("it has no rows")
+        self._parent_states = tuple(tuple(dict.fromkeys(axis)) for axis in zip(*keyed, strict=True))
+        self._parent_sizes = tuple(map(len, self._parent_states))
+        ordered: list[object] = []
+        for key in itertools.product(*self._parent_states):
+            if key not in keyed:
+                raise self._error("the row is missing", len(ordered))
+            ordered.append(keyed[key])
+        return ordered
+
+    def _packed(self, rows: object) -> Rows:
+        states = len(self._states)
+        if isinstance(rows, Rows) and rows.lower.shape[1] == states:
+            return rows
+        if isinstance(rows, CredalSet):
+            rows = [rows]
+        if isinstance(rows, str) or not isinstance(rows, Iterable):
+            raise self._error(f"its rows must be a dict, a list or an array, not {rows!r}")
+        listed = rows if isinstance(rows, np.ndarray) else list(rows)
+        try:
+            table = np.array(listed, dtype=float, order="C")
+        except (TypeError, ValueError, OverflowError):
+            return Rows.of_sets(list(listed), states)
+        if table.size == 0 or table.ndim == 0:
+            raise self._error("it has no rows")
+        if table.shape[-1] != states:
+            raise RowError(f"there are {table.shape[-1]} probabilities for {states} states")
+        if table.ndim == len(self._parents) + 1:
+            self._parent_sizes = table.shape[:-1]
+        elif table.ndim > 2:
+            raise self._error(f"a table of shape {table.shape} does not fit its parents")
+        return Rows.of_points(table.reshape(-1, states))
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Node):
+            return NotImplemented
+        if (self._name, self._states, self._parents) != (other.name, other.states, other.parents):
+            return False
+        known = self._parent_states and other._parent_states
+        if known and self._parent_states != other._parent_states:
+            return False
+        return self._rows == other._rows
+
+    def __hash__(self) -> int:
+        return hash((self._name, self._states, self._parents))
+
+    def __repr__(self) -> str:
+        return f"Node({self._name!r}, {list(self._states)}, ..., parents={list(self._parents)})"

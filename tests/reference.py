@@ -1,0 +1,106 @@
+"""Random networks, and plain, slow answers to check the kernels against."""
+
+import itertools
+import math
+
+import numpy as np
+
+import credal
+
+
+def random_distribution(rng, states, zeros):
+    point = rng.dirichlet(np.ones(states))
+    if zeros:
+        point[rng.random(states) < zeros] = 0
+    return point / point.sum() if point.any() else np.eye(states)[rng.integers(states)]
+
+
+def random_row(rng, states, zeros, kinds):
+    kind = rng.choice(kinds)
+    points = np.array([random_distribution(rng, states, zeros) for _ in range(rng.integers(2, 4))])
+    if kind == "vertices":
+        return credal.Vertices(points)
+    if kind == "intervals":
+        return credal.Intervals(points.min(0), points.max(0))
+    if kind == "contamination":
+        return credal.Intervals(0.8 * points[0], 0.8 * points[0] + 0.2 * (points[0] > 0))
+    a = rng.normal(size=(2, states))
+    return credal.Constraints(a, (a @ points.T).max(1))
+
+
+def random_network(
+    rng, variables=5, most_states=3, members=300, zeros=0.15, kinds=("vertices", "intervals")
+):
+    """A network with at most `members` combinations of vertices."""
+    sizes = [
+        1 if rng.random() < 0.05 else rng.integers(2, most_states + 1) for _ in range(variables)
+    ]
+    parents = [rng.permutation(v)[: rng.choice([0, 1, 1, 2, 2, 3])] for v in range(variables)]
+    rows = [
+        [random_distribution(rng, sizes[v], zeros) for _ in range(math.prod(sizes[p] for p in ps))]
+        for v, ps in enumerate(parents)
+    ]
+    count = 1
+    for _ in range(12 if members > 1 else 0):
+        variable = rng.integers(variables)
+        row = random_row(rng, sizes[variable], zeros, kinds)
+        if count * len(row.vertices) <= members:
+            count *= len(row.vertices)
+            rows[variable][rng.integers(len(rows[variable]))] = row
+    nodes = [
+        credal.Node(f"V{v}", [f"s{s}" for s in range(sizes[v])], rows[v], [f"V{p}" for p in ps])
+        for v, ps in enumerate(parents)
+    ]
+    return credal.Network(nodes[v] for v in rng.permutation(variables))
+
+
+def random_evidence(rng, net, most=3):
+    """Observations of any variables, some of them of the kind "one of these"."""
+    evidence = {}
+    for index in rng.permutation(len(net))[: rng.integers(most + 1)]:
+        node = net.nodes[index]
+        states = [str(state) for state in rng.permutation(node.states)]
+        evidence[node.name] = states[:2] if rng.random() < 0.2 else states[0]
+    return evidence
+
+
+def joints(net):
+    """The joint table of every member that is made of vertices: (members, variables...)."""
+    result = np.ones([1] * (len(net) + 1))
+    for node in net:
+        family = [net.index(name) for name in (*node.parents, node.name)]
+        tables = np.array(list(itertools.product(*(row.vertices for row in node.rows))))
+        tables = tables.reshape(-1, *(len(net.nodes[v].states) for v in family))
+        tables = tables.transpose(0, *(1 + np.argsort(family)))
+        tables = np.expand_dims(tables, [1 + v for v in range(len(net)) if v not in family])
+        result = result[:, None] * tables
+        result = result.reshape(-1, *result.shape[2:])
+    return result
+
+
+def posteriors(net, target, evidence=None):
+    """The posterior of each member that makes the evidence possible: (members, targets...)."""
+    joint = joints(net)
+    for name, states in (evidence or {}).items():
+        allowed = np.isin(net[name].states, states)
+        joint = joint * np.expand_dims(allowed, tuple(range(1, len(net) - net.index(name))))
+    axes = [1 + net.index(name) for name in ([target] if isinstance(target, str) else target)]
+    marginal = np.einsum(joint, range(joint.ndim), [0, *axes])
+    totals = marginal.sum(tuple(range(1, marginal.ndim)), keepdims=True)
+    possible = totals.ravel() > 0
+    return marginal[possible] / totals[possible]
+
+
+def divergence(table, approximation):
+    """Equation 9 of the paper."""
+    p, q = table / table.sum(), approximation / approximation.sum()
+    return float(np.sum(p[p > 0] * np.log(p[p > 0] / q[p > 0])))
+
+
+def naive_bayes(prior, sensors):
+    """A root "Fault" with a child "S<i>" of states hit and miss for each pair of rows."""
+    children = [
+        credal.Node(f"S{i}", ["hit", "miss"], rows, ["Fault"]) for i, rows in enumerate(sensors)
+    ]
+    net = credal.Network([credal.Node("Fault", ["yes", "no"], prior), *children])
+    return net, {child.name: "hit" for child in children}
