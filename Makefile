@@ -15,7 +15,7 @@ test: .venv/built .venv/has-test
 lint: .venv/built .venv/has-test .venv/has-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check --quiet src tests bench setup.py
-	$(BIN)/cython-lint $(filter-out %.h,$(KERNELS))
+	PATH="$(BIN):$$PATH" cython-lint $(filter-out %.h,$(KERNELS))
 	$(BIN)/mypy
 
 bench: .venv/built .venv/has-test
