@@ -12,8 +12,8 @@ from libc.string cimport memset
 
 from credal._budget cimport Meter, release, reserve, spend
 from credal._trees cimport (
-    NO_VARIABLE, Domain, Forest, Pool, Split, Tree, Walk, add_leaf, add_split, add_state, arity, available,
-    branch_size, branch_states, copy_words, free_pool, free_walk, list_states,
+    NO_VARIABLE, Domain, Forest, Pool, Split, Tree, Walk, add_leaf, add_split, add_state, arity,
+    available, branch_size, branch_states, copy_words, free_pool, free_walk, list_states,
     new_walk, reset_context, run_walk, set_words, split_size,
 )
 

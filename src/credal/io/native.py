@@ -71,7 +71,7 @@ def read(file: str, text: str) -> Draft:
     )
     tables = []
     for number, node in enumerate(nodes, 1):
-        kinds = {"name": str, "states": list, "parents": list, "rows": list}
+        kinds: dict[str, type] = {"name": str, "states": list, "parents": list, "rows": list}
         given = {"parents": [], **node} if isinstance(node, dict) else {}
         name, states, parents, rows = _fields(draft, given, kinds, f"node number {number}")
         if not all(isinstance(word, str) for word in (*states, *parents)):
