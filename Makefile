@@ -6,8 +6,8 @@ KERNELS := $(shell find src -name '*.pyx' -o -name '*.pxd' -o -name '*.h')
 .PHONY: demo test lint bench dist clean
 
 demo: .venv/built
-	$(BIN)/credal query alarm --contaminate 0.05 --nodes LVFAILURE --nodes HISTORY \
-		--nodes STROKEVOLUME --target LVFAILURE --evidence HISTORY=TRUE --evidence CO=LOW
+	$(BIN)/credal query alarm --contaminate 0.05 --target LVFAILURE \
+		--evidence HISTORY=TRUE --evidence BP=LOW
 
 test: .venv/built .venv/has-test
 	$(BIN)/pytest -q

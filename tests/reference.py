@@ -54,6 +54,34 @@ def random_network(
     return credal.Network(nodes[v] for v in rng.permutation(variables))
 
 
+def random_question(seed, **shape):
+    """A network, a target that is sometimes joint, and evidence."""
+    rng = np.random.default_rng(seed)
+    net = random_network(rng, **{"variables": rng.integers(2, 7), **shape})
+    names = [str(name) for name in rng.permutation([node.name for node in net])]
+    return net, names[:2] if rng.random() < 0.15 else names[0], random_evidence(rng, net)
+
+
+def dense_question(seed, members=3000, states=(2, 2, 3)):
+    """A question that takes a search: a loopy network, with most rows wide and evidence below."""
+    rng, nodes, count = np.random.default_rng(seed), [], 1
+    sizes = rng.choice(states, rng.integers(4, 7))
+    parents = [rng.permutation(v)[: rng.choice([1, 1, 2])] for v in range(len(sizes))]
+    rows = [
+        list(rng.dirichlet(np.ones(n), sizes[ps].prod()))
+        for n, ps in zip(sizes, parents, strict=True)
+    ]
+    for variable in rng.integers(len(sizes), size=30):
+        row = random_row(rng, sizes[variable], 0.05, ("vertices", "intervals", "contamination"))
+        if count * len(row.vertices) <= members:
+            count *= len(row.vertices)
+            rows[variable][rng.integers(len(rows[variable]))] = row
+    for v, ps in enumerate(parents):
+        nodes.append(credal.Node(f"V{v}", range(sizes[v]), rows[v], [f"V{p}" for p in ps]))
+    evidence = {node.name: "0" for node in nodes[-rng.integers(1, 3) :]}
+    return credal.Network(nodes), f"V{rng.integers(2)}", evidence
+
+
 def random_evidence(rng, net, most=3):
     """Observations of any variables, some of them of the kind "one of these"."""
     evidence = {}

@@ -35,3 +35,28 @@ def test_query_prints_json(run):
 def test_an_error_is_one_line(run, line, cause):
     status, out, error = run(line)
     assert status == 1 and not out and cause in error and error.count("\n") == 1
+
+
+def test_query_is_guaranteed_by_default(run):
+    line = "query alarm --contaminate 0.05 -t LVFAILURE -e HISTORY=TRUE -e BP=LOW"
+    assert run(line)[1].endswith("Exact.\n")
+    assert json.loads(run(line, "--json")[1])["status"] == "converged"
+    assert "no guarantee" in run("query asia -t lung --method binary")[1]
+
+
+def test_probability_and_expectation(run):
+    chance = json.loads(
+        run("probability burglary --event Burglary=T --event Earthquake=T --json")[1]
+    )
+    assert chance["lower"] == pytest.approx(2e-6)
+    mean = json.loads(run("expectation burglary -t Burglary --value T=-500 --value F=0 --json")[1])
+    assert mean["upper"] == pytest.approx(-0.5)
+
+
+def test_ctrl_c_prints_the_bracket(run, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("credal.solver.strategy.absorb", interrupt)
+    status, out, _ = run("query insurance --contaminate 0.1 -t Age -e PropCost=Million")
+    assert status == 130 and "inner_lower" in out and out.endswith("was interrupted.\n")

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from reference import random_distribution, random_network
+from scipy.optimize import linprog
 
 import credal
 from credal import Intervals, ModelError, Network, Node, Vertices
@@ -137,3 +138,27 @@ def test_contaminating_a_credal_row_mixes_every_vertex():
                 cost = rng.normal(size=len(node.states))
                 least = 0.8 * (row.vertices @ cost).min() + 0.2 * cost[row.upper > 0].min()
                 assert (wide_row.vertices @ cost).min() == pytest.approx(least)
+
+
+def test_constraints_have_the_vertices_that_linear_programs_find():
+    for seed in range(40):
+        rng = np.random.default_rng(seed)
+        a = rng.normal(size=(rng.integers(1, 6), rng.integers(2, 7)))
+        b = a @ rng.dirichlet(np.ones(a.shape[1])) + 0.2 * rng.random(len(a))
+        if seed % 3 == 0:  # an equality
+            a, b = np.vstack([a, a[:1] - 1, 1 - a[:1]]), np.r_[b, b[0] - 1, 1 - b[0]]
+        costs = rng.normal(size=a.shape[1])
+        least = linprog(costs, a, b, np.ones((1, len(costs))), [1])
+        if least.status == 0:
+            assert (credal.Constraints(a, b).vertices @ costs).min() == pytest.approx(least.fun)
+        else:
+            with pytest.raises(credal.ModelError, match="empty"):
+                credal.Node("A", range(len(costs)), credal.Constraints(a, b))
+
+
+def test_constraints_survive_saving_and_pickling(tmp_path):
+    ordered = credal.Constraints([[-1, 1, 0], [0, -1, 1]], [0, 0])
+    net = credal.Network([credal.Node("A", range(3), ordered)])
+    credal.save(net, tmp_path / "a.json")
+    assert credal.load(tmp_path / "a.json") == net == pickle.loads(pickle.dumps(net))
+    assert ordered.lower == pytest.approx([1 / 3, 0, 0]) and not ordered.lower[1:].any()

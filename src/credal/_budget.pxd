@@ -1,19 +1,39 @@
+cimport cython
 from libc.stdint cimport int64_t
 
 
 # The limits of one call, shared by all its threads.
-cdef struct Meter:
+cdef struct Limits:
     double deadline       # on the clock of now()
-    double next_signals   # when to let Python handle Ctrl-C again
     int64_t memory_limit
     int64_t memory_used
-    int64_t memory_peak
-    int64_t countdown     # work left until the clock is read again
     bint stopped
 
 
+# One thread's view of them.
+cdef struct Meter:
+    Limits* limits
+    double next_signals   # when to let Python handle Ctrl-C again
+    int64_t work          # done so far, in units of about a nanosecond
+    int64_t next_check    # the work at which the clock is read again
+
+
+@cython.final
 cdef class Budget:
     cdef Meter meter
+    cdef Limits limits
+    cdef Budget parent
+
+
+# Blocks of fixed size that live as long as their owner.
+@cython.final
+cdef class Arena:
+    cdef Budget budget
+    cdef Meter* meter
+    cdef void** blocks
+    cdef int64_t count
+    cdef void* take(self, int64_t count, size_t item_size) except NULL nogil
+    cdef void* zeros(self, int64_t count, size_t item_size) except NULL nogil
 
 
 cdef double now() noexcept nogil
@@ -38,8 +58,8 @@ cdef inline int reserve(Meter* meter, void* address, size_t size) except -1 nogi
 
 
 cdef inline int spend(Meter* meter, int64_t work) except -1 nogil:
-    """Count work, in units of a few nanoseconds, and raise once a limit is passed."""
-    meter.countdown -= work
-    if meter.countdown < 0:
+    """Count work, and raise once a limit is passed."""
+    meter.work += work
+    if meter.work > meter.next_check:
         check(meter)
     return 0

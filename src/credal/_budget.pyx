@@ -1,9 +1,11 @@
 """Limits of time and memory, and the one routine through which every pool grows."""
 
+cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport INFINITY
 from libc.stdint cimport INT64_MAX, int64_t
 from libc.stdlib cimport free, realloc
+from libc.string cimport memset
 
 from credal.errors import LimitExceeded
 
@@ -17,6 +19,7 @@ cdef extern from "_platform.h" nogil:
 
 cdef int64_t WORK_BETWEEN_CHECKS = 50_000
 cdef double SECONDS_BETWEEN_SIGNALS = 0.05
+cdef int64_t LARGEST_BLOCK = <int64_t>1 << 60
 
 
 class OutOfTime(LimitExceeded):
@@ -27,26 +30,77 @@ class OutOfMemory(LimitExceeded):
     """The memory limit was reached."""
 
 
+@cython.final
+@cython.no_gc_clear
 cdef class Budget:
     """Seconds and bytes for one call. The clock starts now."""
 
     def __cinit__(self, double seconds=INFINITY, double memory=INFINITY):
-        self.meter.deadline = now() + seconds
+        self.limits.deadline = now() + seconds
+        self.limits.memory_limit = <int64_t>memory if memory < 2.0 ** 62 else INT64_MAX
+        self.meter.limits = &self.limits
         self.meter.next_signals = now() + SECONDS_BETWEEN_SIGNALS
-        self.meter.memory_limit = <int64_t>memory if memory < 2.0 ** 62 else INT64_MAX
-        self.meter.countdown = WORK_BETWEEN_CHECKS
+        self.meter.next_check = WORK_BETWEEN_CHECKS
+
+    def fork(self):
+        """The same limits, for another thread."""
+        cdef Budget forked = Budget()
+        forked.parent = self
+        forked.meter.limits = self.meter.limits
+        return forked
 
     def check(self):
         """Raise if the time is up."""
         check(&self.meter)
 
+    def stop(self):
+        """End the time now, for every thread."""
+        self.meter.limits.stopped = True
+
+    def claim(self, int64_t size):
+        """Count memory that Python objects hold. A negative size gives it back."""
+        charge(self.meter.limits, size)
+
+    @property
+    def work(self):
+        return self.meter.work
+
+    @property
+    def seconds_left(self):
+        return self.meter.limits.deadline - now()
+
     @property
     def memory_used(self):
-        return self.meter.memory_used
+        return self.meter.limits.memory_used
 
     @property
     def memory_left(self):
-        return self.meter.memory_limit - self.meter.memory_used
+        return self.meter.limits.memory_limit - self.meter.limits.memory_used
+
+
+@cython.final
+@cython.no_gc_clear
+cdef class Arena:
+    def __cinit__(self, Budget budget not None):
+        self.budget = budget
+        self.meter = &budget.meter
+
+    def __dealloc__(self):
+        cdef int64_t index
+        for index in range(self.count):
+            release(self.meter, self.blocks[index])
+        release(self.meter, self.blocks)
+
+    cdef void* take(self, int64_t count, size_t item_size) except NULL nogil:
+        cdef void* block = NULL
+        reserve(self.meter, &self.blocks, (self.count + 1) * sizeof(void*))
+        regrow(self.meter, &block, max(1, min(count, LARGEST_BLOCK // <int64_t>item_size)) * item_size)
+        self.blocks[self.count] = block
+        self.count += 1
+        return block
+
+    cdef void* zeros(self, int64_t count, size_t item_size) except NULL nogil:
+        return memset(self.take(count, item_size), 0, count * item_size)
 
 
 cdef double now() noexcept nogil:
@@ -55,8 +109,8 @@ cdef double now() noexcept nogil:
 
 cdef int check(Meter* meter) except -1 nogil:
     cdef double time = now()
-    meter.countdown = WORK_BETWEEN_CHECKS
-    if time > meter.deadline or meter.stopped:
+    meter.next_check = meter.work + WORK_BETWEEN_CHECKS
+    if time > meter.limits.deadline or meter.limits.stopped:
         with gil:
             raise OutOfTime("the time limit was reached")
     if time > meter.next_signals:
@@ -66,31 +120,37 @@ cdef int check(Meter* meter) except -1 nogil:
     return 0
 
 
-cdef int regrow(Meter* meter, void** block, size_t size) except -1 nogil:
-    cdef int64_t old = capacity(block[0])
-    cdef int64_t room = meter.memory_limit - meter.memory_used
-    cdef int64_t added
-    cdef char* grown
-    if size > <size_t>2 ** 60 or <int64_t>size - old > room:
+cdef int charge(Limits* limits, int64_t size) except -1 nogil:
+    if credal_atomic_add(&limits.memory_used, size) > limits.memory_limit and size > 0:
+        credal_atomic_add(&limits.memory_used, -size)
         with gil:
             raise OutOfMemory("the memory limit was reached")
+    return 0
+
+
+cdef int regrow(Meter* meter, void** block, size_t size) except -1 nogil:
+    cdef int64_t old = capacity(block[0])
+    cdef int64_t room = meter.limits.memory_limit - meter.limits.memory_used
+    cdef int64_t added = min(size, <size_t>LARGEST_BLOCK) - old
+    cdef char* grown
     # Growth by half keeps appending linear; near the limit it takes only part of what is left.
-    added = max(<int64_t>size - old, min(old // 2 + 64, room // 4))
+    added = max(added, min(old // 2 + 64, room // 4))
+    charge(meter.limits, added)
     grown = <char*>realloc(
         NULL if block[0] == NULL else <char*>block[0] - BLOCK_HEADER, old + added + BLOCK_HEADER
     )
     if grown == NULL:
+        charge(meter.limits, -added)
         with gil:
             raise OutOfMemory("the machine has no more memory to give")
     (<size_t*>grown)[0] = old + added
     block[0] = grown + BLOCK_HEADER
-    meter.memory_peak = max(meter.memory_peak, credal_atomic_add(&meter.memory_used, added))
     return 0
 
 
 cdef void release(Meter* meter, void* block) noexcept nogil:
     if block != NULL:
-        credal_atomic_add(&meter.memory_used, -<int64_t>capacity(block))
+        credal_atomic_add(&meter.limits.memory_used, -<int64_t>capacity(block))
         free(<char*>block - BLOCK_HEADER)
 
 

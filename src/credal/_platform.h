@@ -22,5 +22,6 @@ static inline int credal_lowest_bit(uint32_t word) { return __builtin_ctz(word);
 /* The processor remembers, for each thread, whether a result left the range of a double. */
 static inline void credal_watch_range(void) { feclearexcept(FE_UNDERFLOW | FE_OVERFLOW); }
 static inline int credal_left_range(void) { return fetestexcept(FE_UNDERFLOW | FE_OVERFLOW) != 0; }
+static inline void credal_mark_out_of_range(void) { feraiseexcept(FE_UNDERFLOW); }
 
 #endif

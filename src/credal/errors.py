@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Iterable
+from typing import Any
 
 
 class CredalError(Exception):
@@ -42,6 +43,14 @@ class ImpossibleEvidence(CredalError):
 
 class LimitExceeded(CredalError):
     """Work that has no partial answer ran into a limit of time, memory or size."""
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C stopped a search. `result` is the guaranteed answer that it had reached."""
+
+    def __init__(self, result: Any) -> None:
+        super().__init__(result)
+        self.result = result
 
 
 def nearest(name: object, valid: Iterable[str]) -> str:

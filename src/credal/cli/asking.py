@@ -1,31 +1,59 @@
 """Commands that ask a network a question."""
 
+from functools import partial
+
 from credal.cli import options as shared
-from credal.cli.options import Commands, Options
+from credal.cli.options import Commands, Options, Parser
+from credal.errors import QueryError
 from credal.inference.query import query
+from credal.inference.scalars import expectation, probability
 from credal.inference.tree_elimination import TreeElimination
 
 
 def add_commands(commands: Commands) -> None:
     """Add this module's commands."""
-    parser = shared.add_command(commands, "query", _query)
-    shared.add_network(parser)
+    parser = shared.add_question(commands, "query", _query)
+    shared.add_target(parser)
+    _add_methods(parser)
+    parser = shared.add_question(commands, "probability", _probability)
     parser.add_argument(
-        "--target", "-t", action="append", required=True, help="repeat it for a joint query"
+        "--event", action="append", required=True, metavar="NAME=STATE", help="repeatable"
     )
-    shared.add_evidence(parser)
+    parser = shared.add_question(commands, "expectation", _expectation)
+    parser.add_argument("--target", "-t", required=True)
     parser.add_argument(
-        "--method", choices=["binary", "standard", "table"], help="estimate by tree elimination"
+        "--value", action="append", required=True, metavar="STATE=NUMBER", help="one for each state"
     )
-    parser.add_argument("--threshold", type=float, default=0.0, help="for pruning trees")
-    shared.add_limits(parser)
-    shared.add_json(parser)
+
+
+def _add_methods(parser: Parser) -> None:
+    add = parser.add_argument_group("estimates, with no guarantee").add_argument
+    add("--method", choices=["binary", "standard", "table"], help="tree elimination")
+    add("--threshold", type=float, default=0.0, help="for pruning trees")
 
 
 def _query(options: Options) -> None:
     """Lower and upper probabilities of a target's states."""
     net = shared.network(options)
-    target = options.target if len(options.target) > 1 else options.target[0]
-    method = TreeElimination(options.method or "binary", options.threshold)
-    evidence = shared.evidence(net, options)
-    shared.show(query(net, target, evidence, method=method, **shared.limits(options)), options)
+    method = options.method and TreeElimination(options.method, options.threshold)
+    question = net, shared.target(options), shared.evidence(net, options)
+    shared.search(partial(query, *question, method=method), options)
+
+
+def _probability(options: Options) -> None:
+    """The lower and upper probability of an event."""
+    net = shared.network(options)
+    event = shared.states_given(net, options.event)
+    shared.search(partial(probability, net, event, shared.evidence(net, options)), options)
+
+
+def _expectation(options: Options) -> None:
+    """The lower and upper expectation of a value given to each state."""
+    net = shared.network(options)
+    pairs = [
+        shared.split_pair(pair, net[options.target].states.__contains__) for pair in options.value
+    ]
+    if len(dict(pairs)) < len(pairs):
+        raise QueryError("a state is given two values")
+    question = net, options.target, dict(pairs), shared.evidence(net, options)
+    shared.search(partial(expectation, *question), options)

@@ -2,15 +2,18 @@
 
 import argparse
 import json
+import math
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn, Protocol, TypeAlias
 
-from credal.errors import FormatError, QueryError
-from credal.inference.question import DEFAULT_MEMORY_LIMIT, DEFAULT_TIME_LIMIT, DEFAULT_TOLERANCE
+from credal.errors import FormatError, Interrupted, QueryError
+from credal.inference.limits import DEFAULT_MEMORY_LIMIT, DEFAULT_TIME_LIMIT, DEFAULT_TOLERANCE
 from credal.io.files import EXAMPLES, example, load
 from credal.model.contamination import contaminate
 from credal.model.network import Network
+from credal.progress import progress_bar
 
 Options = argparse.Namespace
 Commands: TypeAlias = "argparse._SubParsersAction[Parser]"
@@ -34,6 +37,14 @@ def add_command(commands: Commands, name: str, run: Callable[[Options], int | No
     """A command whose help is its function's docstring."""
     parser = commands.add_parser(name, help=run.__doc__, description=run.__doc__)
     parser.set_defaults(run=run)
+    return parser
+
+
+def add_question(commands: Commands, name: str, run: Callable[[Options], int | None]) -> Parser:
+    """A command that takes a network, evidence and limits, and can print JSON."""
+    parser = add_command(commands, name, run)
+    for add in (add_network, add_evidence, add_limits, add_json):
+        add(parser)
     return parser
 
 
@@ -65,6 +76,19 @@ def network(options: Options) -> Network:
             raise QueryError("--nodes needs --contaminate")
         return net
     return contaminate(net, options.contaminate, nodes=options.nodes)
+
+
+def add_target(parser: Parser) -> None:
+    """The argument that `target` reads."""
+    parser.add_argument(
+        "--target", "-t", action="append", required=True, help="repeat it for a joint target"
+    )
+
+
+def target(options: Options) -> str | list[str]:
+    """The target that the arguments give."""
+    names: list[str] = options.target
+    return names if len(names) > 1 else names[0]
 
 
 def add_evidence(parser: Parser) -> None:
@@ -127,3 +151,21 @@ def add_json(parser: Parser) -> None:
 def show(result: Result, options: Options) -> None:
     """Print a result."""
     print(json.dumps(result.to_dict()) if options.json else result)
+
+
+def search(run: Callable[..., Result], options: Options) -> None:
+    """Print what a search returns, or had reached at Ctrl-C. A terminal sees its progress."""
+    shape = "{desc}{bar}| {n:.1f} of {total} s" if math.isfinite(options.time_limit) else "{desc}"
+    start = time.monotonic()
+    try:
+        with progress_bar(total=options.time_limit, bar_format=shape) as bar:
+
+            def report(result: Any) -> None:
+                bar.set_description(f"gap {result.gap:.2g}", refresh=False)
+                bar.update(min(time.monotonic() - start, options.time_limit) - bar.n)
+
+            result = run(progress=None if bar.disable else report, **limits(options))
+    except Interrupted as stop:
+        show(stop.result, options)
+        raise
+    show(result, options)

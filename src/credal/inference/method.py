@@ -1,15 +1,18 @@
 """What `query` asks of a method that it is given."""
 
 from abc import ABC, abstractmethod
+from typing import Generic, TypeVar
 
 from credal._budget import Budget
 from credal.inference.question import Question
 from credal.inference.results import Estimate
 
+_Estimate = TypeVar("_Estimate", bound=Estimate)
 
-class Method(ABC):
+
+class Method(ABC, Generic[_Estimate]):
     """A way to estimate the answer to a query."""
 
     @abstractmethod
-    def estimate(self, question: Question, budget: Budget) -> Estimate:
+    def estimate(self, question: Question, budget: Budget) -> _Estimate:
         """Answer within the budget, or raise `LimitExceeded`."""

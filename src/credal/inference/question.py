@@ -1,22 +1,19 @@
 """Checking the names and limits of a call, once, and turning them into integers."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from numbers import Integral, Real
+import itertools
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from credal.errors import ImpossibleEvidence, QueryError
+from credal.errors import ImpossibleEvidence, QueryError, UnknownName
 from credal.model.network import Network
-from credal.model.node import state_index
+from credal.model.node import States, state_index
 
 Target = str | Sequence[str]
 Evidence = Mapping[str, object]
 Allowed = dict[int, tuple[int, ...]]  # for each observed variable, the states still possible
 
-DEFAULT_TOLERANCE = 1e-10
-DEFAULT_TIME_LIMIT = 10.0
-DEFAULT_MEMORY_LIMIT = 2**31
 MAX_JOINT_STATES = 2**20
 
 
@@ -32,6 +29,26 @@ class Question(NamedTuple):
     def shape(self) -> tuple[int, ...]:
         """The number of states of each target."""
         return tuple(len(self.net.nodes[target].states) for target in self.targets)
+
+    def states(self) -> Iterator[States]:
+        """The targets' configurations, the last target fastest."""
+        return itertools.product(*(self.net.nodes[target].states for target in self.targets))
+
+    def position(self, state: object) -> int:
+        """Where among those a state is. That of a joint target is a tuple."""
+        parts = state if isinstance(state, tuple | list) else (state,)
+        if len(parts) != len(self.targets):
+            raise UnknownName(f"a state of this target has {len(self.targets)} parts: {state!r}")
+        position = 0
+        for target, part in zip(self.targets, parts, strict=True):
+            node = self.net.nodes[target]
+            position = position * len(node.states) + state_index(node.name, node.states, part)
+        return position
+
+    def describe(self) -> str:
+        """The target and the evidence, as they stand between the brackets of a probability."""
+        names = ", ".join(self.net.nodes[target].name for target in self.targets)
+        return f"{names} | {self.describe_evidence()}" if self.allowed else names
 
     def describe_evidence(self) -> str:
         """The evidence in words, cut short if it is long."""
@@ -80,18 +97,3 @@ def parse_states(net: Network, given: Evidence | None, what: str) -> Allowed:
             states = {state_index(node.name, node.states, state) for state in value}
             allowed[variable] = tuple(sorted(states))
     return allowed
-
-
-def check_limits(
-    tolerance: float, time_limit: float, memory_limit: float, threads: int | None
-) -> None:
-    """Refuse limits that make no sense."""
-    for name, value in (
-        ("tolerance", tolerance),
-        ("time_limit", time_limit),
-        ("memory_limit", memory_limit),
-    ):
-        if not isinstance(value, float | int | Real) or not value >= 0:
-            raise QueryError(f"{name} must be a number of at least 0, not {value!r}")
-    if threads is not None and (not isinstance(threads, Integral) or threads < 1):
-        raise QueryError(f"threads must be a whole number of at least 1, not {threads!r}")

@@ -1,15 +1,15 @@
 """What a query returns."""
 
 import itertools
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from credal.arrays import Floats, frozen
-from credal.errors import UnknownName
 from credal.inference.question import Question
-from credal.model.node import States, state_index
+from credal.model.node import States
 
 PRINTED_ROWS = 60
 
@@ -23,7 +23,23 @@ def text_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> list[str
     ]
 
 
-class StateIntervals:
+class Tabular(ABC):
+    """A result that prints as a title, a small table and a verdict."""
+
+    @abstractmethod
+    def _title(self) -> str: ...
+
+    @abstractmethod
+    def _cells(self) -> tuple[list[str], list[list[str]]]: ...
+
+    @abstractmethod
+    def _verdict(self) -> str: ...
+
+    def __repr__(self) -> str:
+        return "\n".join([self._title(), *text_table(*self._cells()), self._verdict()])
+
+
+class StateIntervals(Tabular):
     """A lower and an upper probability for each state of a target.
 
     For a joint target, `states` holds each variable's states, the arrays have an axis for each
@@ -33,30 +49,28 @@ class StateIntervals:
     _columns: tuple[str, ...] = ("lower", "upper")
 
     def __init__(self, question: Question, lower: Floats, upper: Floats) -> None:
-        nodes = [question.net.nodes[target] for target in question.targets]
-        self._names = tuple(node.name for node in nodes)
-        self._axes = tuple(node.states for node in nodes)
-        self._joint = question.joint
-        self._given = question.describe_evidence()
+        self._question = question
         self.lower = self._shaped(lower)
         self.upper = self._shaped(upper)
 
     @property
     def target(self) -> str | tuple[str, ...]:
         """The variable asked about, or those of a joint query."""
-        return self._names if self._joint else self._names[0]
+        names = tuple(self._question.net.nodes[target].name for target in self._question.targets)
+        return names if self._question.joint else names[0]
 
     @property
     def states(self) -> States | tuple[States, ...]:
         """The target's states, in the order of the arrays."""
-        return self._axes if self._joint else self._axes[0]
+        axes = tuple(self._question.net.nodes[target].states for target in self._question.targets)
+        return axes if self._question.joint else axes[0]
 
     def __getitem__(self, state: object) -> tuple[float, float]:
-        position = self._position(state)
+        position = self._question.position(state)
         return float(self.lower.flat[position]), float(self.upper.flat[position])
 
     def __iter__(self) -> Iterator[Any]:
-        return itertools.product(*self._axes) if self._joint else iter(self._axes[0])
+        return self._question.states() if self._question.joint else iter(self.states)
 
     def __len__(self) -> int:
         return self.lower.size
@@ -69,31 +83,18 @@ class StateIntervals:
         }
         return {"target": self.target, "states": self.states, **plain}
 
-    def __repr__(self) -> str:
-        header, rows = self._cells()
-        return "\n".join([self._title(), *text_table(header, rows), self._verdict()])
-
     def _shaped(self, values: Floats) -> Floats:
-        return frozen(values.reshape([len(states) for states in self._axes]))
-
-    def _position(self, state: object) -> int:
-        parts = state if isinstance(state, tuple | list) else (state,)
-        if len(parts) != len(self._axes):
-            raise UnknownName(f"a state of {self.target!r} has {len(self._axes)} parts: {state!r}")
-        position = 0
-        for name, states, part in zip(self._names, self._axes, parts, strict=True):
-            position = position * len(states) + state_index(name, states, part)
-        return position
+        return frozen(values.reshape(self._question.shape) if self._question.joint else values)
 
     def _title(self) -> str:
-        return f"P({', '.join(self._names)}{' | ' if self._given else ''}{self._given})"
+        return f"P({self._question.describe()})"
 
     def _shown(self) -> tuple[str, ...]:
         return self._columns
 
     def _cells(self) -> tuple[list[str], list[list[str]]]:
         shown = self._shown()
-        states = itertools.islice(itertools.product(*self._axes), PRINTED_ROWS)
+        states = itertools.islice(self._question.states(), PRINTED_ROWS)
         rows = [
             [", ".join(state), *(f"{getattr(self, name).flat[index]:.6g}" for name in shown)]
             for index, state in enumerate(states)
@@ -101,9 +102,6 @@ class StateIntervals:
         if len(self) > len(rows):
             rows.append([f"({len(self) - len(rows)} more)", *[""] * len(shown)])
         return ["state", *shown], rows
-
-    def _verdict(self) -> str:
-        raise NotImplementedError
 
 
 class Estimate(StateIntervals):

@@ -32,7 +32,7 @@ class TreeEstimate(Estimate):
 
 
 @dataclass(frozen=True)
-class TreeElimination(Method):
+class TreeElimination(Method[TreeEstimate]):
     """Elimination on `binary` trees, `standard` trees or plain `table`s.
 
     With a positive `threshold`, each tree is reordered (if `reorder`) and then pruned.

@@ -5,13 +5,14 @@ import math
 from typing import Any
 
 from credal.io.draft import Draft
+from credal.model.constraints import Constraints
 from credal.model.network import Network
 from credal.model.node import Node
 from credal.model.sets import Intervals, Vertices
 
 FORMAT = "credal-network"
 VERSION = 1
-_SETS = {("vertices",): Vertices, ("lower", "upper"): Intervals}
+_SETS = {("vertices",): Vertices, ("lower", "upper"): Intervals, ("a", "b"): Constraints}
 
 
 def write(net: Network) -> str:
@@ -32,7 +33,9 @@ def _node_text(node: Node) -> str:
     for row, ends in enumerate(
         zip(node.rows.lower.tolist(), node.rows.upper.tolist(), strict=True)
     ):
-        if shaped := node.rows.shaped.get(row):
+        if isinstance(shaped := node.rows.shaped.get(row), Constraints):
+            lines.append(_dump({"a": shaped.a.tolist(), "b": shaped.b.tolist()}))
+        elif shaped:
             lines.append(_dump({"vertices": shaped.vertices.tolist()}))
         else:
             lines.append(

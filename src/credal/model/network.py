@@ -16,7 +16,15 @@ class Network:
     `description` is free text, such as the credit to its authors. It takes no part in `==`.
     """
 
-    __slots__ = ("__weakref__", "_derived", "_description", "_index", "_nodes", "_order")
+    __slots__ = (
+        "__weakref__",
+        "_derived",
+        "_description",
+        "_index",
+        "_nodes",
+        "_order",
+        "_parents",
+    )
 
     def __init__(self, nodes: Iterable[Node], description: str = "") -> None:
         given = list(nodes)
@@ -26,25 +34,21 @@ class Network:
                 raise ModelError(f"a network is made of Node objects, not {node!r}")
             if self._index.setdefault(node.name, position) != position:
                 raise ModelError(f"node {node.name!r} is given twice")
-        self._order = self._parents_first(given)
+        self._parents = tuple(map(self._parent_positions, given))
+        self._order = _parents_first(given, self._parents)
         self._nodes = tuple(
-            node.bound_to(tuple(given[self._index[parent]].states for parent in node.parents))
-            for node in given
+            node.bound_to(tuple(given[parent].states for parent in parents))
+            for node, parents in zip(given, self._parents, strict=True)
         )
         self._description = description
         self._derived: dict[object, object] = {}
 
-    def _parents_first(self, nodes: list[Node]) -> tuple[int, ...]:
-        for node in nodes:
-            for parent in node.parents:
-                if parent not in self._index:
-                    hint = nearest(parent, self._index)
-                    raise ModelError(f"node {node.name!r}: unknown parent {parent!r}; {hint}")
-        sorter = graphlib.TopologicalSorter({node.name: node.parents for node in nodes})
-        try:
-            return tuple(self._index[name] for name in sorter.static_order())
-        except graphlib.CycleError as error:
-            raise ModelError(f"the arcs form a cycle: {' -> '.join(error.args[1])}") from None
+    def _parent_positions(self, node: Node) -> tuple[int, ...]:
+        for parent in node.parents:
+            if parent not in self._index:
+                hint = nearest(parent, self._index)
+                raise ModelError(f"node {node.name!r}: unknown parent {parent!r}; {hint}")
+        return tuple(self._index[parent] for parent in node.parents)
 
     @property
     def nodes(self) -> tuple[Node, ...]:
@@ -55,6 +59,11 @@ class Network:
     def description(self) -> str:
         """Free text about the network."""
         return self._description
+
+    @property
+    def parent_positions(self) -> tuple[tuple[int, ...], ...]:
+        """For each node, the positions of its parents."""
+        return self._parents
 
     @property
     def topological_order(self) -> tuple[int, ...]:
@@ -112,6 +121,14 @@ class Network:
         arcs = sum(len(node.parents) for node in self._nodes)
         kind = "Bayesian" if self.is_precise else "credal"
         return f"<{kind} network of {len(self)} variables and {arcs} arcs>"
+
+
+def _parents_first(nodes: list[Node], parents: tuple[tuple[int, ...], ...]) -> tuple[int, ...]:
+    try:
+        return tuple(graphlib.TopologicalSorter(dict(enumerate(parents))).static_order())
+    except graphlib.CycleError as error:
+        cycle = " -> ".join(nodes[position].name for position in error.args[1])
+        raise ModelError(f"the arcs form a cycle: {cycle}") from None
 
 
 def _all_precise(net: Network) -> bool:

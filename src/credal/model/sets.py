@@ -43,6 +43,11 @@ class CredalSet(ABC):
         """The points whose convex hull the set is, one a row."""
 
     @property
+    def listed_points(self) -> Floats | None:
+        """The points that the solver is given, or None if the bounds say all."""
+        return self.vertices
+
+    @property
     def lower(self) -> Floats:
         """Each state's least probability."""
         return frozen(self._ends[0])

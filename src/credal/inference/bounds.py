@@ -1,0 +1,156 @@
+"""Guaranteed answers: an outer bracket that holds the truth, and an inner one that is attained."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from credal.arrays import Floats
+from credal.inference.question import Question
+from credal.inference.results import StateIntervals, Tabular
+from credal.inference.witnesses import Witnesses
+from credal.model.network import Network
+from credal.solver.ledger import Ledger, Status
+
+EXACT = 1e-9
+COLUMNS = ("lower", "inner_lower", "inner_upper", "upper")
+
+
+def verdict(exact: bool, gap: float, status: Status) -> str:
+    """One sentence on how good a guaranteed answer is."""
+    return "Exact." if exact else f"Guaranteed, with a gap of {gap:.2g}: {status.value}."
+
+
+class Bounds(StateIntervals):
+    """lower <= true lower <= inner_lower, and inner_upper <= true upper <= upper, for each state.
+
+    `gap` is the largest distance between an outer and its inner value, `exact` whether every end
+    is settled to 1e-9 of its probability, and `status` why the search stopped.
+    """
+
+    _columns = COLUMNS
+
+    def __init__(self, question: Question, ledger: Ledger) -> None:
+        count = len(ledger.outer) // 2
+        inner_lower, inner_upper = ledger.inner[:count] + 0.0, 0.0 - ledger.inner[count:]
+        self.status = ledger.status
+        self.gap, self.exact = 0.0, True
+        if ledger.outer is ledger.inner:
+            lower, upper = inner_lower, inner_upper
+        else:
+            lower, upper = _by_the_sum_rule(ledger.outer[:count], 0.0 - ledger.outer[count:])
+            if ledger.members:
+                lower, upper = np.minimum(lower, inner_lower), np.maximum(upper, inner_upper)
+                below, above = inner_lower - lower, upper - inner_upper
+                self.gap = float(max(below.max(), above.max()))
+                self.exact = bool(((below <= EXACT * inner_lower) & (above <= EXACT * upper)).all())
+            else:
+                inner_lower = inner_upper = np.full(count, np.nan)
+                self.gap, self.exact = float((upper - lower).max()), False
+        super().__init__(question, lower, upper)
+        self.inner_lower, self.inner_upper = self._shaped(inner_lower), self._shaped(inner_upper)
+        self._witnesses = Witnesses(question.net, question, list(ledger.members))
+
+    def witness(self, state: object, side: str) -> Network:
+        """The precise network that attains a state's inner `"lower"` or `"upper"` value."""
+        return self._witnesses.network(self._question.position(state), side)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The fields, as plain values that JSON can hold."""
+        return {**super().to_dict(), **_quality(self)}
+
+    def _shown(self) -> tuple[str, ...]:
+        return ("lower", "upper") if self.exact or not self._witnesses.members else COLUMNS
+
+    def _verdict(self) -> str:
+        return verdict(self.exact, self.gap, self.status)
+
+
+def _by_the_sum_rule(lower: Floats, upper: Floats) -> tuple[Floats, Floats]:
+    """Each state's bounds, narrowed by what the others leave."""
+    noise = (len(lower) + 2) * 2.0**-52
+    most, least = upper.sum(), lower.sum()
+    return (
+        np.maximum(lower, upper + (1 - most - noise * most)),
+        np.minimum(upper, lower + (1 - least + noise)),
+    )
+
+
+class Bracket(Tabular):
+    """Guaranteed bounds on one number, with the fields of `Bounds` as scalars."""
+
+    def __init__(
+        self,
+        title: str,
+        ledger: Ledger,
+        witnesses: Witnesses,
+        offset: float = 0.0,
+        scale: float = 1.0,
+    ) -> None:
+        self._heading, self._witnesses, self.status = title, witnesses, ledger.status
+        outer, inner = np.minimum(ledger.outer, ledger.inner), ledger.inner
+        if not witnesses.members:
+            inner = np.full(2, np.nan)
+        self.lower, self.upper = (offset + scale * outer * (1, -1) + 0.0).tolist()
+        self.inner_lower, self.inner_upper = (offset + scale * inner * (1, -1) + 0.0).tolist()
+        self.gap: float = self.upper - self.lower
+        self.exact = False
+        if witnesses.members:
+            self.gap = max(self.inner_lower - self.lower, self.upper - self.inner_upper)
+            self.exact = bool((inner - outer).max() <= EXACT)
+
+    def witness(self, side: str) -> Network:
+        """The precise network that attains the inner `"lower"` or `"upper"` value."""
+        return self._witnesses.network(0, side)
+
+    def __iter__(self) -> Iterator[float]:
+        return iter((self.lower, self.upper))
+
+    def to_dict(self) -> dict[str, Any]:
+        """The fields, as plain values that JSON can hold."""
+        return {**{name: _plain(getattr(self, name)) for name in COLUMNS}, **_quality(self)}
+
+    def _title(self) -> str:
+        return self._heading
+
+    def _text(self, name: str) -> str:
+        return f"{getattr(self, name):.6g}"
+
+    def _cells(self) -> tuple[list[str], list[list[str]]]:
+        shown = ["lower", "upper"] if self.exact or not self._witnesses.members else [*COLUMNS]
+        return shown, [[self._text(name) for name in shown]]
+
+    def _verdict(self) -> str:
+        return verdict(self.exact, self.gap, self.status)
+
+
+class Probability(Bracket):
+    """The bracket of a probability. `log_lower` and `log_upper` survive underflow."""
+
+    def __init__(self, title: str, ledger: Ledger, witnesses: Witnesses) -> None:
+        super().__init__(title, ledger, witnesses)
+        low, high = ledger.peek(0), ledger.peek(1)
+        ends = min(low.outer, low.inner), low.inner, high.inner, min(high.outer, high.inner)
+        self._logs = {name: abs(end).log() for name, end in zip(COLUMNS, ends, strict=True)}
+        self.log_lower, self.log_upper = self._logs["lower"], self._logs["upper"]
+        self.exact &= all(end.outer >= end.just_below(EXACT) for end in (low, high))
+
+    def to_dict(self) -> dict[str, Any]:
+        """The fields, as plain values that JSON can hold."""
+        logs = {"log_lower": _plain(self.log_lower), "log_upper": _plain(self.log_upper)}
+        return {**super().to_dict(), **logs}
+
+    def _text(self, name: str) -> str:
+        digits = self._logs[name] / np.log(10)
+        if -np.inf < digits < -300:
+            return f"{10 ** (digits % 1):.6g}e{int(digits // 1)}"
+        return super()._text(name)
+
+
+def _plain(number: float) -> float | None:
+    return number if np.isfinite(number) else None
+
+
+def _quality(result: Bounds | Bracket) -> dict[str, Any]:
+    status = result.status.name.lower()
+    return {"guaranteed": True, "gap": result.gap, "exact": result.exact, "status": status}

@@ -1,0 +1,28 @@
+from collections.abc import Sequence
+from typing import final
+
+from credal.arrays import Floats, Ints
+from credal.model.constraints import Constraints
+
+@final
+class Model:
+    count: int
+    entries: Ints
+    def __init__(
+        self,
+        sizes: Sequence[int],
+        parents: Sequence[Sequence[int]],
+        order: Sequence[int],
+        lower: Floats,
+        upper: Floats,
+        points: dict[int, Floats],
+        polytopes: dict[int, Constraints],
+        centre: Floats | None = None,
+    ) -> None: ...
+    @property
+    def centre_entries(self) -> Floats: ...
+    def parents_of(self, variable: int) -> list[int]: ...
+    def size_of(self, variable: int) -> int: ...
+    def rows_of(
+        self, variable: int
+    ) -> tuple[Floats, Floats, Floats, dict[int, Floats], dict[int, Constraints]]: ...

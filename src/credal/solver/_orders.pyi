@@ -1,0 +1,13 @@
+from collections.abc import Sequence
+
+from credal._budget import Budget
+from credal.arrays import Ints
+from credal.solver._problem import Problem
+
+def greedy_order(
+    problem: Problem,
+    children_first: bool,
+    delays: Sequence[tuple[int, int]],
+    seed: int,
+    budget: Budget,
+) -> tuple[Ints, float]: ...

@@ -1,0 +1,16 @@
+from typing import final
+
+from credal._budget import Budget
+from credal.solver._model import Model
+
+@final
+class Relevance:
+    is_impossible: bool
+    has_doubts: bool
+    def __init__(
+        self,
+        model: Model,
+        targets: tuple[int, ...],
+        allowed: dict[int, tuple[int, ...]],
+        budget: Budget,
+    ) -> None: ...

@@ -1,0 +1,204 @@
+"""The work on one end in one formulation: climb, relax, then search at ever higher levels."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from credal._budget import Budget
+from credal.arrays import Floats
+from credal.solver._real import Number
+from credal.solver._search import Outcome
+from credal.solver.crew import Job
+from credal.solver.ledger import FINEST_TOLERANCE, End, Found, Ledger
+from credal.solver.levels import Levels
+from credal.solver.workshop import Workshop, Workshops
+
+LONGEST_JOB = 5_000_000  # work, in about nanoseconds
+OPENING_WORK = 300_000  # for a first attempt to close the gap outright
+MOST_SWEEPS = 100
+SEARCH_PER_RESTART = 20  # in work
+WANTED_GROWTH = 3  # of the work, from one attempt to the next
+IDLE_RESTARTS = 4  # when there is no room to search
+
+
+class Attempt:
+    """A proof in progress that no member is below `level`. The level may fall, but never rise."""
+
+    def __init__(self, level: Number, whole: bytes) -> None:
+        self.level, self.regions = level, [whole]
+        self.pending = self.spent = 0
+
+
+class Effort:
+    """Hands out the jobs for an end, and enters their results in the ledger."""
+
+    def __init__(
+        self,
+        end: End,
+        ledger: Ledger,
+        shops: Workshops,
+        start: Floats,
+        shortest_job: int,
+        budget: Budget,
+    ) -> None:
+        self.end, self._ledger, self._shops, self._budget = end, ledger, shops, budget
+        self._shortest_job = shortest_job
+        self._sweep_work = 1000 + int(5 * shops.for_members.operations)
+        self._pass_work = 1000 + int(3 * shops.for_bounds.operations)
+        self._member, self._value = start, Number(math.inf)
+        self._is_busy = self._has_climbed = self._is_at_peak = self.is_stalled = False
+        self._levels: Levels | None = None
+        self._attempt: Attempt | None = None
+        self._ceiling = Number(math.inf)  # a level that branching cannot prove
+        self._share = 0.0  # of the gap, that the next level leaves
+        self._allowance = max(OPENING_WORK, 60 * self._pass_work)
+        self._last_cost = self._allowance // 4
+        self._restarts = self._climb_work = self._claimed = 0
+        self.work = self.search_work = 0
+
+    def next_job(self) -> Job | None:
+        """None while the jobs in flight must be waited for, or if nothing is left to try."""
+        if self._is_busy:
+            return None
+        quantum = min(max(self._shortest_job, self.work // 16), LONGEST_JOB)
+        is_relaxed = self._levels is not None and self._levels.is_done(self.end.inner)
+        if not self._is_at_peak and (is_relaxed or not self._has_climbed):
+            sweeps = min(max(1, 4 * quantum // self._sweep_work), MOST_SWEEPS)
+            return self._alone(partial(self._climb, self._member, sweeps), self._climbed)
+        if not is_relaxed:
+            high = self.end.just_below(FINEST_TOLERANCE)
+            levels = self._levels or Levels(self.end.outer, high, high)
+            passes = max(1, quantum // self._pass_work)
+            return self._alone(partial(self._relax, levels, self.end.inner, passes), self._relaxed)
+        can_search = self._shops.lanes >= 0 and not self.is_stalled
+        tries = max(1, quantum // (6 * self._sweep_work + 20_000))
+        cost = tries * (6 * self._sweep_work + 20_000)
+        if (
+            (self._climb_work + cost) * SEARCH_PER_RESTART < 4 * cost + self.search_work
+            and self.search_work > cost
+            if can_search
+            else self._restarts < IDLE_RESTARTS
+        ):
+            self._restarts += 1
+            self._climb_work += cost
+            return self._job(
+                partial(self._restart, self._restarts, self._member, tries), self._offer
+            )
+        return self._search_job(quantum) if can_search else None
+
+    def _job(self, run: Callable[[Workshop], Any], finish: Callable[[Any], None]) -> Job:
+        return Job(run, finish, lambda: self.end.is_settled, self._shops)
+
+    def _alone(self, run: Callable[[Workshop], Any], finish: Callable[[Any], None]) -> Job:
+        self._is_busy = True
+        return self._job(run, finish)
+
+    def _offer(self, found: Found | None) -> None:
+        if found:
+            self._ledger.offer(self.end, found, self._shops.form.lift)
+            if found.value < self._value:
+                self._member, self._value = found.member, found.value
+
+    def _climb(self, start: Floats, sweeps: int, shop: Workshop) -> tuple[Found | None, bool]:
+        found = shop.climb.descend(self.end.values, start, sweeps)
+        return (Found(*found[:3]), found[3]) if found else (None, True)
+
+    def _climbed(self, result: tuple[Found | None, bool]) -> None:
+        self._offer(result[0])
+        self._is_busy, self._has_climbed, self._is_at_peak = False, True, result[1]
+        self.work += 3 * self._sweep_work
+
+    def _restart(self, seed: int, start: Floats, tries: int, shop: Workshop) -> Found | None:
+        best = None
+        for turn in range(tries):
+            shaken = shop.climb.shaken(start, 0.5 ** ((seed + turn) % 3), seed << 20 | turn)
+            found, _ = self._climb(shaken, MOST_SWEEPS, shop)
+            if found and (best is None or found.value < best.value):
+                best = found
+        return best
+
+    def _relax(self, levels: Levels, inner: Number, passes: int, shop: Workshop) -> Levels:
+        margin = partial(shop.search.margin, self.end.values)
+        if not self._shops.form.problem.needs_ratio:
+            bound = max(margin(Number(0)), levels.low)
+            return Levels(bound, bound, bound, passes=1)
+        for _ in range(passes):
+            levels = levels.step(margin, inner)
+            if levels.is_done(inner):
+                break
+        return levels
+
+    def _relaxed(self, levels: Levels) -> None:
+        self.work += (
+            levels.passes - (self._levels.passes if self._levels else 0)
+        ) * self._pass_work
+        self._levels, self._is_busy = levels, False
+        self._ledger.prove(self.end, levels.low)
+
+    def _search_job(self, quantum: int) -> Job | None:
+        end = self.end
+        if self._attempt is None:
+            self._attempt = Attempt(end.goal, self._shops.first.search.whole(self._member))
+        attempt = self._attempt
+        if not attempt.regions:
+            return None
+        held = sum(map(len, attempt.regions))
+        self._budget.claim(held - self._claimed)
+        self._claimed = held
+        top = min(end.inner, self._ceiling)
+        attempt.level = min(attempt.level, end.goal, top - (top - end.outer) * self._share)
+        attempt.pending += 1
+        run = partial(self._explore, attempt.level, attempt.regions.pop(), quantum)
+        return self._job(run, partial(self._explored, attempt, attempt.level))
+
+    def _explore(
+        self, level: Number, region: bytes, quantum: int, shop: Workshop
+    ) -> tuple[Outcome, list[bytes], Found | None, int]:
+        outcome, regions, member, work = shop.search.explore(
+            self.end.values, level, region, quantum
+        )
+        found = None if member is None else self._climb(member, MOST_SWEEPS, shop)[0]
+        return outcome, regions, found, work
+
+    def _explored(
+        self,
+        attempt: Attempt,
+        level: Number,
+        result: tuple[Outcome, list[bytes], Found | None, int],
+    ) -> None:
+        outcome, regions, found, work = result
+        self._offer(found)
+        attempt.regions += regions
+        attempt.pending -= 1
+        attempt.spent += work
+        self.work += work
+        self.search_work += work
+        end = self.end
+        if outcome is Outcome.STUCK or (outcome is Outcome.FOUND and end.goal >= level):
+            self._give_way(level)
+        if not attempt.regions and not attempt.pending:
+            self._ledger.prove(end, attempt.level)
+            self._aim_higher(attempt)
+        elif attempt.spent > self._allowance:
+            self._share = max(0.3, math.sqrt(self._share))
+            self._allowance *= 2
+
+    def _give_way(self, level: Number) -> None:
+        """Retreat from a level that rounding, or a row that cannot be split, keeps unproved."""
+        end = self.end
+        if end.tolerance < 2.0**-34:
+            end.tolerance *= 4
+            return
+        self._ceiling, self._share = min(self._ceiling, level), 0.5
+        self.is_stalled |= self._ceiling - end.outer < end.gap * 0.05
+
+    def _aim_higher(self, done: Attempt) -> None:
+        """Choose the next level so that its proof takes a few times the work of the last."""
+        growth = max(done.spent / self._last_cost, 1.01)
+        boldness = min(max(0.5, math.log(WANTED_GROWTH) / math.log(growth)), 2)
+        self._share = min(0.9, max(self._share, 1e-4) ** boldness)
+        self._last_cost = max(done.spent, 1)
+        self._allowance = max(self._allowance, 10 * done.spent)
+        self.is_stalled |= self._ceiling - self.end.outer < self.end.gap * 0.05
+        self._attempt = None

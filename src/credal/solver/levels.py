@@ -1,0 +1,43 @@
+"""Finding the highest level that one backward pass proves."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from credal.solver._real import Number
+
+PRECISION = 0.03  # as a share of the gap that is left
+MOST_PASSES = 16
+
+
+class Levels(NamedTuple):
+    """`low` is proved, and `high` is not. No pass is likely to prove more than `guess`."""
+
+    low: Number
+    high: Number
+    guess: Number
+    margin_at_high: Number | None = None
+    passes: int = 0
+
+    def is_done(self, inner: Number) -> bool:
+        """Whether another pass would gain little."""
+        is_close = self.guess - self.low <= (inner - self.low) * PRECISION
+        return is_close or self.passes >= MOST_PASSES
+
+    def step(self, margin: Callable[[Number], Number], inner: Number) -> "Levels":
+        """The state after one more pass."""
+        low, high, guess, at_high, passes = self
+        level = high if at_high is None else guess - (inner - guess) * (PRECISION * 2 / 3)
+        if at_high is not None and (guess >= high or not low < level < high):
+            level = (low + min(guess, high)) * 0.5
+        found = margin(level)
+        if at_high is None:
+            return Levels(level if found >= 0 else low, high, high, found, 1)
+        if found >= 0:
+            # The true margin is concave in the level, so it lies above this chord.
+            return Levels(_root(level, found, high, at_high), high, guess, at_high, passes + 1)
+        guess = max(low, _root(level, found, high, at_high)) if at_high < found else level
+        return Levels(low, level, guess, found, passes + 1)
+
+
+def _root(x: Number, at_x: Number, y: Number, at_y: Number) -> Number:
+    return (y * at_x - x * at_y) / (at_x - at_y)

@@ -1,0 +1,117 @@
+"""Sharing the time among the ends: the widest gap goes first."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from credal._budget import Budget
+from credal.solver.crew import Crew, Job
+from credal.solver.effort import Effort
+from credal.solver.ledger import End, Ledger
+from credal.solver.workshop import Workshops
+
+SHORTEST_JOB = 400_000  # work, in about nanoseconds
+WORTH_THREADS = 1_500_000
+NARROW = 0.5  # as a share of the widest gap; such ends only keep threads from idling
+BUSY_ENOUGH = 4  # jobs in flight
+
+
+class WorkLimitReached(Exception):
+    """The caller's limit on work was reached."""
+
+
+class Scheduler:
+    """Works on a ledger's open ends, in one formulation at a time."""
+
+    def __init__(
+        self,
+        ledger: Ledger,
+        threads: int,
+        work_limit: float,
+        tick: Callable[[], None],
+        budget: Budget,
+    ) -> None:
+        self._ledger, self._work_limit, self._tick, self._budget = ledger, work_limit, tick, budget
+        self.crew = Crew(threads, budget)
+        self._shortest_job = int(min(SHORTEST_JOB, work_limit / 16))
+        self._is_open = np.ones(len(ledger.outer), bool)
+        if not ledger.ends:
+            self._is_open = ledger.inner > ledger.outer
+        self._is_ready = self._is_open.copy()
+        self._efforts: dict[int, Effort] = {}
+        self._shops: Workshops | None = None
+        self.work = self.search_work = 0
+
+    def use(self, shops: Workshops | None) -> None:
+        """Go on in another formulation. None frees the memory of the present one."""
+        while self.crew:
+            self.crew.finish_oldest()
+        self._shops, self._efforts = shops, {}
+        self._is_ready = self._is_open.copy()
+
+    @property
+    def can_search(self) -> bool:
+        """Whether the formulation in use has room to branch."""
+        return self._shops is not None and self._shops.lanes >= 0
+
+    def widest(self) -> End | None:
+        """The open end with the widest gap."""
+        return self._widest_of(self._is_open)
+
+    def run(self, search_work: float = math.inf) -> bool:
+        """Work until so much more has gone into searching. Returns whether any job is left."""
+        until = self.search_work + search_work
+        while True:
+            while not self.crew.is_full and (job := self._next_job()):
+                self.crew.give(job)
+            if not self.crew or self.search_work >= until:
+                return bool(self.crew)
+            if self.work >= self._work_limit:
+                raise WorkLimitReached
+            if self._shops and self.work + self._shops.for_bounds.operations > WORTH_THREADS:
+                self.crew.hire()
+            self.crew.finish_oldest()
+            self._tick()
+
+    def _widest_of(self, among: np.ndarray) -> End | None:
+        ledger = self._ledger
+        gaps = np.where(among, np.abs(ledger.inner - ledger.outer), -1.0)
+        if (covered := ledger.objectives.covered(ledger.inner)) is not None:
+            gaps[covered] = -1
+        while gaps[index := int(gaps.argmax())] >= 0:
+            self._budget.check()
+            end = ledger.end(index)
+            if not end.is_settled:
+                return end
+            gaps[index] = -1
+            self._is_open[index] = self._is_ready[index] = False
+        return None
+
+    def _next_job(self) -> Job | None:
+        while self._shops and (end := self._widest_of(self._is_ready)):
+            effort = self._efforts.get(end.index) or self._new_effort(end, self._shops)
+            if effort.search_work and len(self.crew) >= BUSY_ENOUGH:
+                widest = self.widest()
+                if widest and end.gap < widest.gap * NARROW:
+                    return None
+            if job := effort.next_job():
+                return Job(job.run, partial(self._finish, effort, job.finish), *job[2:])
+            self._is_ready[end.index] = False
+        return None
+
+    def _new_effort(self, end: End, shops: Workshops) -> Effort:
+        ledger, form = self._ledger, shops.form
+        start = ledger.members[end.index] if form.is_base else form.problem.centre
+        effort = Effort(end, ledger, shops, start, self._shortest_job, self._budget)
+        self._efforts[end.index] = effort
+        return effort
+
+    def _finish(self, effort: Effort, finish: Callable[[Any], None], result: object) -> None:
+        work, search_work = effort.work, effort.search_work
+        finish(result)
+        self.work += effort.work - work
+        self.search_work += effort.search_work - search_work
+        self._is_ready[effort.end.index] = True

@@ -1,0 +1,114 @@
+"""The one solver: the least posterior expectations of some functions, as brackets."""
+
+import os
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+from credal._budget import Budget, OutOfMemory, OutOfTime
+from credal.solver._elimination import Elimination
+from credal.solver._model import Model
+from credal.solver._problem import Problem
+from credal.solver._relevance import Relevance
+from credal.solver.formulation import Formulation
+from credal.solver.ledger import Ledger, Status
+from credal.solver.objectives import Objectives
+from credal.solver.scheduler import Scheduler, WorkLimitReached
+from credal.solver.strategy import narrow
+from credal.solver.workshop import best_plan
+
+SECONDS_BETWEEN_REPORTS = 0.1
+
+
+class NoMember(Exception):
+    """No member gives the evidence a positive probability."""
+
+
+class Task(NamedTuple):
+    """With no `targets`, the one cell's weight is the probability of the evidence itself."""
+
+    model: Model
+    targets: tuple[int, ...]
+    allowed: dict[int, tuple[int, ...]]
+
+
+class Settings(NamedTuple):
+    """How hard to try. Limits of time and memory are in the budget."""
+
+    budget: Budget
+    tolerance: float
+    threads: int | None
+    work_limit: float
+
+
+def solve(
+    task: Task,
+    objectives: Objectives,
+    settings: Settings,
+    report: Callable[[Ledger], object] | None = None,
+) -> Ledger:
+    """Narrow the brackets until the tolerance or a limit is reached, or Ctrl-C is pressed."""
+    ledger = Ledger(objectives, settings.tolerance, settings.budget)
+    try:
+        ledger.status = _fill(ledger, task, settings, report)
+    except OutOfTime:
+        ledger.status = Status.TIME_LIMIT if ledger.members else Status.TIME_LIMIT_NO_MEMBER
+    except (OutOfMemory, MemoryError):
+        ledger.status = Status.MEMORY_LIMIT if ledger.members else Status.MEMORY_LIMIT_NO_MEMBER
+    except WorkLimitReached:
+        ledger.status = Status.WORK_LIMIT
+    except KeyboardInterrupt:
+        ledger.status = Status.INTERRUPTED
+    return ledger
+
+
+def available_threads() -> int:
+    """The number of cores on which this process may run."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _fill(
+    ledger: Ledger, task: Task, settings: Settings, report: Callable[[Ledger], object] | None
+) -> Status:
+    budget = settings.budget
+    relevance = Relevance(*task, budget)
+    if relevance.is_impossible:
+        raise NoMember
+    problem = Problem(relevance, budget)
+    ledger.keep(problem.cells)
+    # The centre gives mass to all that any member does, so it alone decides what is possible.
+    if relevance.has_doubts:
+        doubts = Problem(relevance, budget, True)
+        if not Elimination(best_plan(doubts, budget, 1), budget).solve(doubts.centre)[0]:
+            raise NoMember
+    plan = best_plan(problem, budget, 1 if problem.is_precise else 30)
+    elimination, centre = Elimination(plan, budget), problem.centre
+    posterior = elimination.solve(centre)[1]
+    if posterior is None:
+        raise NoMember
+    ledger.start(centre, posterior, elimination.expectation)
+    del elimination
+    if problem.is_precise:
+        ledger.close()
+        return Status.CONVERGED
+    threads = settings.threads or available_threads()
+    scheduler = Scheduler(ledger, threads, settings.work_limit, _ticker(ledger, report), budget)
+    try:
+        had_room = narrow(scheduler, Formulation(problem), plan, budget)
+        if scheduler.widest() is None:
+            return Status.CONVERGED
+    finally:
+        scheduler.crew.dismiss()
+    return Status.STALLED if had_room else Status.MEMORY_LIMIT
+
+
+def _ticker(ledger: Ledger, report: Callable[[Ledger], object] | None) -> Callable[[], None]:
+    due = time.monotonic() + SECONDS_BETWEEN_REPORTS
+
+    def tick() -> None:
+        nonlocal due
+        if report and time.monotonic() > due:
+            report(ledger)
+            due = time.monotonic() + SECONDS_BETWEEN_REPORTS
+
+    return tick

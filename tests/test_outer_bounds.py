@@ -1,0 +1,88 @@
+"""Each kind of outer bound alone, with no incumbent to hide a fault."""
+
+import numpy as np
+import pytest
+from checks import assert_member
+from reference import dense_question, posteriors, random_question
+
+from credal._budget import Budget
+from credal.inference.question import parse_question
+from credal.solver._elimination import Elimination
+from credal.solver._members import expand
+from credal.solver._problem import Problem
+from credal.solver._real import Number
+from credal.solver._relevance import Relevance
+from credal.solver._search import Outcome, Search
+from credal.solver.absorption import absorb
+from credal.solver.formulation import Formulation
+from credal.solver.inversion import cuts, invert
+from credal.solver.packing import pack, unpack
+from credal.solver.strategy import Candidate
+
+
+def posed(count):
+    """Questions that need a search, each with a function, and its least expectation."""
+    for seed in range(count):
+        net, target, evidence = (dense_question if seed % 2 else random_question)(seed)
+        truth, asked = posteriors(net, target, evidence), parse_question(net, target, evidence)
+        if not len(truth):
+            continue
+        problem = Problem(Relevance(pack(net), asked.targets, asked.allowed, Budget()), Budget())
+        if not problem.is_precise:
+            values = np.random.default_rng(seed).random(truth[0].size)
+            least = (truth.reshape(len(truth), -1) @ values).min()
+            yield (net, target, evidence), Formulation(problem), values, least
+
+
+def formulations(base):
+    yield base
+    if absorbed := absorb(base, Budget()):
+        yield absorbed
+    for form in filter(None, (base, absorbed)):
+        yield from (invert(form, cut, Budget()) for cut in list(cuts(form.problem))[:2])
+
+
+def searcher(form, lanes):
+    return Search(Candidate(form, Budget()).for_bounds, Budget(), lanes)
+
+
+@pytest.mark.parametrize(("regret", "lanes"), [(False, -1), (True, 0), (True, 8), (True, 32)])
+def test_one_pass_proves_no_level_above_the_truth(regret, lanes):
+    near = total = 0
+    for _, form, values, least in posed(600):
+        search, live = searcher(form, lanes), values[form.problem.cells]
+        for excess in (1e-9, 0.01, 0.2):
+            assert search.margin(live, Number(least + excess), regret) < 0
+        near += search.margin(live, Number(least - 0.02), regret) >= 0
+        total += 1
+    assert near > total / 2
+
+
+@pytest.mark.parametrize("lanes", [0, 32])
+def test_a_search_in_any_formulation_decides_a_level(lanes):
+    kinds = set()
+    for question, base, values, least in posed(300):
+        live = values[base.problem.cells]
+        for form in formulations(base):
+            kinds.add((form.is_base, bool(form.delays)))
+            search = searcher(form, lanes)
+            whole = search.whole(form.problem.centre)
+            assert search.margin(live, Number(least + 1e-9)) < 0
+            outcome, left, _, _ = search.explore(live, Number(least - 1e-9), whole, 10**10)
+            assert outcome is Outcome.SEARCHED and not left
+            outcome, _, member, _ = search.explore(live, Number(least + 1e-9), whole, 10**10)
+            assert outcome is Outcome.FOUND
+            witness = unpack(question[0], expand(base.problem, form.lift(member)))
+            assert_member(witness, question[0])
+            assert posteriors(witness, *question[1:]).ravel() @ values == pytest.approx(least)
+    assert len(kinds) == 3
+
+
+def test_the_centre_is_the_same_member_in_every_formulation():
+    for _, base, _, _ in posed(100):
+        found = []
+        for form in formulations(base):
+            plan = Candidate(form, Budget()).for_members
+            found.append(Elimination(plan, Budget()).solve(form.problem.centre)[1])
+            np.testing.assert_allclose(form.lift(form.problem.centre), base.problem.centre, 1e-9)
+        np.testing.assert_allclose(found, [found[0]] * len(found))
