@@ -49,6 +49,9 @@ def check_query(net, target, evidence, slack=SLACK, **limits):
     except credal.ImpossibleEvidence:
         assert not len(truth)
         return None
+    if not len(truth):  # only a limit can hide that
+        assert np.isnan(bounds.inner_lower).all()
+        return None
     assert_brackets(bounds, truth.min(0), truth.max(0), slack)
     if not np.isnan(bounds.inner_lower).any():
         assert_witnesses(bounds, net, target, evidence, [len(truth) % len(bounds)])

@@ -6,18 +6,23 @@ from checks import assert_member
 from reference import dense_question, posteriors, random_question
 
 from credal._budget import Budget
+from credal._trees import Forest
 from credal.inference.question import parse_question
+from credal.solver._chances import arc_strengths
+from credal.solver._coarsening import coarsen
 from credal.solver._elimination import Elimination
 from credal.solver._members import expand
 from credal.solver._problem import Problem
+from credal.solver._pruning import prune_outward
 from credal.solver._real import Number
 from credal.solver._relevance import Relevance
 from credal.solver._search import Outcome, Search
 from credal.solver.absorption import absorb
+from credal.solver.candidate import Candidate
 from credal.solver.formulation import Formulation
 from credal.solver.inversion import cuts, invert
 from credal.solver.packing import pack, unpack
-from credal.solver.strategy import Candidate
+from credal.solver.tree_pass import TreePass
 
 
 def posed(count):
@@ -46,14 +51,14 @@ def searcher(form, lanes):
     return Search(Candidate(form, Budget()).for_bounds, Budget(), lanes)
 
 
-@pytest.mark.parametrize(("regret", "lanes"), [(False, -1), (True, 0), (True, 8), (True, 32)])
-def test_one_pass_proves_no_level_above_the_truth(regret, lanes):
+@pytest.mark.parametrize(("work", "lanes"), [(-1, -1), (0, 0), (100, 8), (1e9, 32)])
+def test_one_pass_proves_no_level_above_the_truth(work, lanes):
     near = total = 0
     for _, form, values, least in posed(600):
         search, live = searcher(form, lanes), values[form.problem.cells]
         for excess in (1e-9, 0.01, 0.2):
-            assert search.margin(live, Number(least + excess), regret) < 0
-        near += search.margin(live, Number(least - 0.02), regret) >= 0
+            assert search.margin(live, Number(least + excess), work) < 0
+        near += search.margin(live, Number(least - 0.02), work) >= 0
         total += 1
     assert near > total / 2
 
@@ -76,6 +81,38 @@ def test_a_search_in_any_formulation_decides_a_level(lanes):
             assert_member(witness, question[0])
             assert posteriors(witness, *question[1:]).ravel() @ values == pytest.approx(least)
     assert len(kinds) == 3
+
+
+def coarse_passes(problem, plan, size):
+    yield Search(coarsen(plan, arc_strengths(problem), size, Budget()), Budget(), -1)
+    yield from (TreePass(problem, plan, size, Budget(), binary) for binary in (True, False))
+
+
+def test_coarse_passes_are_never_above_the_plain_one_and_meet_it_when_roomy():
+    coarser = np.zeros(3)
+    for _, form, values, least in posed(500):
+        plan, live = Candidate(form, Budget()).for_bounds, values[form.problem.cells]
+        plain = float(Search(plan, Budget(), -1).margin(live, Number(least)))
+        for size in (1, 3, 7, 15, 10**5):
+            passes = coarse_passes(form.problem, plan, size)
+            margins = np.array([float(own.margin(live, Number(least))) for own in passes])
+            assert (margins <= plain + 1e-14).all()
+            coarser += margins < plain - 1e-9
+        assert margins == pytest.approx(plain, abs=1e-14)
+    assert coarser.min() > 100
+
+
+@pytest.mark.parametrize("binary", [True, False])
+def test_outward_pruning_only_lowers_and_spares_the_heavy_contexts(binary):
+    table, axes = np.random.default_rng(0).normal(size=(3, 4, 5)), np.arange(3, dtype=np.int32)
+    tree = Forest(table.shape, binary, Budget()).from_table(table.ravel(), axes)
+    chances = np.ones((3, 5))
+    chances[0, 1] = 1e6
+    for nodes in (1, 5, 20, 45):
+        pruned, values = prune_outward(tree, chances, nodes), np.empty_like(table)
+        pruned.fill(values.reshape(-1), axes)
+        assert pruned.size <= nodes and (values <= table).all() and np.isin(values, table).all()
+    assert (values[1] == table[1]).all()
 
 
 def test_the_centre_is_the_same_member_in_every_formulation():

@@ -1,11 +1,14 @@
 """The default method against enumeration."""
 
+import collections
+
 import numpy as np
 import pytest
 from checks import assert_brackets, assert_member, check_query
 from reference import dense_question, joints, posteriors, random_evidence, random_question
 
 import credal
+from credal._budget import OutOfMemory
 
 ALL_KINDS = ("vertices", "intervals", "contamination", "constraints")
 
@@ -61,6 +64,40 @@ def test_sets_searched_by_linear_programs(monkeypatch):
         bounds = check_query(*question, slack=1e-7, work_limit=2e6)
         exact += not bounds or bounds.exact
     assert exact >= 20
+
+
+def test_any_memory_limit_gives_a_bracket():
+    statuses = collections.Counter()
+    for seed in range(300):
+        question = (dense_question if seed % 2 else random_question)(seed)
+        for memory in np.random.default_rng(seed).integers(2000, 20_000, 3):
+            if bounds := check_query(*question, memory_limit=int(memory)):
+                statuses[bounds.status.name] += 1
+                assert bounds.exact or "MEMORY" in bounds.status.name
+    assert statuses["MEMORY_LIMIT"] > 20 and statuses["MEMORY_LIMIT_NO_MEMBER"] > 20
+
+
+@pytest.mark.parametrize("has_member", [True, False])
+def test_pruned_passes_bracket_the_truth(monkeypatch, has_member):
+    def no_room(*_, **__):
+        raise OutOfMemory
+
+    for name in ("candidate.Search", "coarse.Search", *["solve.Elimination"] * (not has_member)):
+        monkeypatch.setattr(f"credal.solver.{name}", no_room)
+    monkeypatch.setattr("credal.solver.coarse.SMALLEST_BUDGET", 1)
+    informative = 0
+    for seed in range(200):
+        question = (dense_question if seed % 2 else random_question)(seed)
+        if bounds := check_query(*question, work_limit=[2000, 10_000, 1e9][seed % 3]):
+            informative += (bounds.upper - bounds.lower).max() < 0.9
+    assert informative > 80
+
+
+def test_a_long_chain_needs_no_recursion():
+    rows = [[0.9, 0.1], [0.2, 0.8]]
+    chain = [credal.Node(f"V{i}", ["a", "b"], rows, [f"V{i - 1}"]) for i in range(1, 5000)]
+    net = credal.contaminate(credal.Network([credal.Node("V0", ["a", "b"], rows[0]), *chain]), 0.1)
+    assert credal.query(net, "V4999")["a"] == pytest.approx((18 / 37, 28 / 37))
 
 
 def test_a_loose_tolerance_is_met():

@@ -13,6 +13,7 @@ from credal.errors import LimitExceeded
 cdef extern from "_platform.h" nogil:
     double credal_now()
     int64_t credal_atomic_add(int64_t* total, int64_t amount)
+    void credal_prefer_huge_pages(void* block, size_t size)
     void credal_watch_range()
     bint credal_left_range()
 
@@ -68,6 +69,10 @@ cdef class Budget:
     @property
     def seconds_left(self):
         return self.meter.limits.deadline - now()
+
+    @property
+    def memory_limit(self):
+        return self.meter.limits.memory_limit
 
     @property
     def memory_used(self):
@@ -143,6 +148,7 @@ cdef int regrow(Meter* meter, void** block, size_t size) except -1 nogil:
         charge(meter.limits, -added)
         with gil:
             raise OutOfMemory("the machine has no more memory to give")
+    credal_prefer_huge_pages(grown, old + added)
     (<size_t*>grown)[0] = old + added
     block[0] = grown + BLOCK_HEADER
     return 0

@@ -4,6 +4,7 @@
 
 #include <fenv.h>
 #include <stdint.h>
+#include <sys/mman.h>
 #include <time.h>
 
 static inline double credal_now(void) {
@@ -14,6 +15,13 @@ static inline double credal_now(void) {
 
 static inline int64_t credal_atomic_add(int64_t *total, int64_t amount) {
     return __atomic_add_fetch(total, amount, __ATOMIC_RELAXED);
+}
+
+/* Touching a large table page by page costs more than computing it. */
+static inline void credal_prefer_huge_pages(void *block, size_t size) {
+#ifdef MADV_HUGEPAGE
+    if (size >= (size_t)1 << 22) madvise((void *)((uintptr_t)block & ~(uintptr_t)4095), size, MADV_HUGEPAGE);
+#endif
 }
 
 static inline int credal_count_bits(uint32_t word) { return __builtin_popcount(word); }

@@ -253,6 +253,18 @@ cdef inline int add_split(
     return 0
 
 
+# Makes the tree of a table from a subtree for each cell, the last axis fastest.
+cdef struct Builder:
+    Domain* domain
+    Pool* pool
+    int32_t* nodes  # a stack of finished subtrees
+    int64_t count
+    int32_t* links
+
+
+cdef int finish_cell(Builder* builder, int64_t done, const int32_t* axes, int32_t axis_count) except -1 nogil
+
+
 # The walk visits each context in which some trees, taken together, differ. It never branches on
 # the `summed` or the `kept` variable. Instead it follows a sum of *terms*, one for each block
 # of their states that the trees tell apart. A term's words are the node that it has reached in
@@ -279,6 +291,7 @@ cdef struct Walk:
     double (*reduce)(void* data, const double* sums) noexcept nogil
     void* data
     int64_t reduce_work
+    int64_t most_leaves
     int64_t splits_walked
     int64_t leaves_walked
     # Scratch space

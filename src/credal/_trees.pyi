@@ -4,6 +4,8 @@ from typing import final
 from credal._budget import Budget
 from credal.arrays import Floats, Ints
 
+class TooManyLeaves(Exception): ...
+
 @final
 class Forest:
     def __init__(self, sizes: Iterable[int], binary: bool, budget: Budget) -> None: ...

@@ -2,7 +2,7 @@
 
 cimport cython
 from libc.math cimport frexp, ldexp
-from libc.stdint cimport int32_t, int64_t, uint32_t
+from libc.stdint cimport INT64_MAX, int32_t, int64_t, uint32_t
 from libc.string cimport memcpy, memset
 
 from credal._budget cimport Budget, Meter, release, reserve, spend
@@ -13,6 +13,10 @@ from credal._budget import OutOfMemory
 
 
 cdef int64_t MAX_POOL_ENTRIES = 2_000_000_000  # ids have 32 bits
+
+
+class TooManyLeaves(Exception):
+    """A walk passed the limit that it was given."""
 
 
 @cython.final
@@ -188,7 +192,7 @@ cdef class Tree:
         cdef double largest = 0, factor
         with nogil:
             for leaf in range(self.pool.value_count):
-                largest = max(largest, self.pool.values[leaf])
+                largest = max(largest, abs(self.pool.values[leaf]))
             frexp(largest, &exponent)
             exponent = max(exponent, -1000)
             if -32 < exponent < 32:
@@ -285,21 +289,13 @@ cdef double value_at(const Domain* domain, const Pool* pool, const int32_t* stat
 
 # Building ------------------------------------------------------------------------------------
 
-cdef struct Builder:
-    Domain* domain
-    Pool* pool
-    int32_t* nodes  # a stack of finished subtrees
-    int64_t count
-    int32_t* links
-
-
 cdef int build(
     Builder* builder, const double* numbers, const int32_t* axes, int32_t axis_count,
     const int32_t* transparent, int32_t states,
 ) except -1 nogil:
     cdef const int32_t* sizes = builder.domain.sizes
-    cdef int64_t cell = 0, rest
-    cdef int32_t axis, choice, vertex_count
+    cdef int64_t cell = 0
+    cdef int32_t choice, vertex_count
     while True:
         choice = NO_VARIABLE if transparent == NULL else transparent[cell // states]
         vertex_count = 1 if choice == NO_VARIABLE else sizes[choice]
@@ -314,15 +310,20 @@ cdef int build(
         if choice != NO_VARIABLE:
             join(builder, choice)
         cell += 1
-        rest = cell
-        for axis in range(axis_count - 1, -1, -1):
-            if rest % sizes[axes[axis]]:
-                break
-            rest //= sizes[axes[axis]]
-            join(builder, axes[axis])
-        else:
-            builder.pool.root = builder.nodes[0]
+        if finish_cell(builder, cell, axes, axis_count):
             return 0
+
+
+cdef int finish_cell(Builder* builder, int64_t done, const int32_t* axes, int32_t axis_count) except -1 nogil:
+    """Join what is complete now that so many cells' subtrees were pushed. Returns whether all is."""
+    cdef int32_t axis
+    for axis in range(axis_count - 1, -1, -1):
+        if done % builder.domain.sizes[axes[axis]]:
+            return False
+        done //= builder.domain.sizes[axes[axis]]
+        join(builder, axes[axis])
+    builder.pool.root = builder.nodes[0]
+    return True
 
 
 cdef int join(Builder* builder, int32_t variable) except -1 nogil:
@@ -357,6 +358,7 @@ cdef Walk new_walk(Domain* domain, int32_t summed, int32_t kept) noexcept nogil:
     walk.domain = domain
     walk.summed = summed
     walk.kept = kept
+    walk.most_leaves = INT64_MAX
     return walk
 
 
@@ -427,6 +429,9 @@ cdef int run_walk(Walk* walk, Pool* result) except -1 nogil:
             value = sums[0] if walk.reduce == NULL else walk.reduce(walk.data, sums)
             walk.leaves_walked += 1
             spend(meter, walk.reduce_work)
+            if walk.leaves_walked > walk.most_leaves:
+                with gil:
+                    raise TooManyLeaves
             if result != NULL:
                 add_leaf(meter, result, value, &node)
             while True:  # hand the finished node up, until a split has a branch left

@@ -6,10 +6,11 @@ from typing import TypeVar
 from credal.errors import Interrupted
 from credal.inference.limits import Progress
 from credal.inference.question import Question
+from credal.solver.coarse import NoMember
 from credal.solver.ledger import Ledger, Status
 from credal.solver.objectives import Objectives
 from credal.solver.packing import pack
-from credal.solver.solve import NoMember, Settings, Task, solve
+from credal.solver.solve import Settings, Task, solve
 
 _Result = TypeVar("_Result")
 

@@ -9,7 +9,7 @@ from credal.solver._problem cimport (
     INTERVALS, LOST, POINT, POLYTOPE, SIMPLEX, Net, Node, Row, rounding_noise,
 )
 from credal.solver._real cimport (
-    Wide, absolute, assign, assign_wide, is_negative, minus, negated, plus, real, scaled,
+    Wide, absolute, assign, assign_wide, is_negative, least, minus, negated, plus, real, scaled,
     times, widened,
 )
 from credal.solver._sets cimport Region, lowest, option_point, row_work, weigh
@@ -38,7 +38,7 @@ cdef int refresh(Passes* passes) except -1 nogil:
             (step.first != NONE and passes.has_free[step.first])
             or (step.second != NONE and passes.has_free[step.second])
         )
-        if step.node == NONE or not schedule.net.nodes[step.node].is_imprecise:
+        if step.node == NONE or step.is_drop or not schedule.net.nodes[step.node].is_imprecise:
             continue
         node = schedule.net.nodes + step.node
         for at in range(node.first_row, node.first_row + node.row_count):
@@ -88,8 +88,8 @@ cdef Shape enclose_points(Region* region, const Row* row) noexcept nogil:
 
 
 cdef Shape narrow_intervals(Region* region, const Row* row) noexcept nogil:
-    cdef const double* least = region.net.lower + row.first
-    cdef const double* most = region.net.upper + row.first
+    cdef const double* bottom = region.net.lower + row.first
+    cdef const double* top = region.net.upper + row.first
     cdef const uint8_t* alive = region.alive + row.first_option
     cdef double* lower = region.lower + row.first
     cdef double* upper = region.upper + row.first
@@ -97,11 +97,11 @@ cdef Shape narrow_intervals(Region* region, const Row* row) noexcept nogil:
     cdef int32_t entry, inside = NONE
     cdef bint is_open = False
     for entry in range(row.count):
-        lower[entry] = most[entry] if alive[2 * entry] > alive[2 * entry + 1] else least[entry]
-        upper[entry] = least[entry] if alive[2 * entry] < alive[2 * entry + 1] else most[entry]
-        spare -= least[entry]
-        whole_room += most[entry] - least[entry]
-        raised += lower[entry] - least[entry]
+        lower[entry] = top[entry] if alive[2 * entry] > alive[2 * entry + 1] else bottom[entry]
+        upper[entry] = bottom[entry] if alive[2 * entry] < alive[2 * entry + 1] else top[entry]
+        spare -= bottom[entry]
+        whole_room += top[entry] - bottom[entry]
+        raised += lower[entry] - bottom[entry]
         room += upper[entry] - lower[entry]
         if upper[entry] > lower[entry]:
             is_open |= alive[2 * entry]
@@ -136,7 +136,9 @@ cdef int run_pass(Passes* passes, real* numbers, Version version) except -1 nogi
         step = passes.schedule.steps + number
         if not (passes.is_stale if version == RELAXED else passes.has_free)[number]:
             continue
-        if step.first != NONE:
+        if step.is_drop:
+            drop_axis(passes, numbers, number)
+        elif step.first != NONE:
             run_step(passes, numbers, number, version)
         elif step.is_likelihood:
             assign(table(passes, numbers, number, RELAXED), 1)
@@ -145,6 +147,21 @@ cdef int run_pass(Passes* passes, real* numbers, Version version) except -1 nogi
             passes.is_stale[number] = False
             if step.parent != NONE:
                 passes.is_stale[step.parent] = True
+    return 0
+
+
+cdef int drop_axis(Passes* passes, real* numbers, int32_t number) except -1 nogil:
+    cdef const Step* step = passes.schedule.steps + number
+    cdef const real* source = table(passes, numbers, step.first, RELAXED)
+    cdef real* result = table(passes, numbers, number, RELAXED)
+    cdef int32_t block, entry, state, states = passes.region.net.nodes[step.node].size
+    for block in range(step.block_count):
+        spend(passes.meter, step.block_size * <int64_t>states)
+        for entry in range(step.block_size):
+            result[0] = source[place(&step.from_first, block, entry, 0)]
+            for state in range(1, states):
+                result[0] = least(result[0], source[place(&step.from_first, block, entry, state)])
+            result += 1
     return 0
 
 
@@ -182,7 +199,7 @@ cdef int pass_weights(Passes* passes, real* numbers, int32_t number, bint to_fir
     cdef const real* first = table(passes, numbers, step.first, BOUND)
     cdef const real* committed = table(passes, numbers, step.second, COMMITTED)
     cdef const real* relaxed = table(passes, numbers, step.second, RELAXED)
-    cdef real weight, least, greatest, factor
+    cdef real weight, lightest, heaviest, factor
     cdef int32_t row, block, entry, index, state
     cdef View view
     for index in range(3):
@@ -197,21 +214,21 @@ cdef int pass_weights(Passes* passes, real* numbers, int32_t number, bint to_fir
                     continue
                 for index in range(step.block_size):
                     weight = scaled(weights[index], view.point[entry])
-                    least = scaled(weights[index + apart], view.lower[entry])
-                    greatest = scaled(weights[index + 2 * apart], view.upper[entry])
+                    lightest = scaled(weights[index + apart], view.lower[entry])
+                    heaviest = scaled(weights[index + 2 * apart], view.upper[entry])
                     at = place(&step.from_first, block, index, state)
                     if step.second != NONE:
                         beside = place(&step.from_second, block, index, state)
                         if to_first:
                             weight = times(weight, committed[beside])
-                            least = times(least, relaxed[beside])
-                            greatest = times(greatest, negated(relaxed[beside + 1]))
+                            lightest = times(lightest, relaxed[beside])
+                            heaviest = times(heaviest, negated(relaxed[beside + 1]))
                         else:
                             factor, at = absolute(first[at]), beside + is_negative(first[at])
-                            weight, least = times(weight, factor), times(least, factor)
-                            greatest = times(greatest, factor)
+                            weight, lightest = times(weight, factor), times(lightest, factor)
+                            heaviest = times(heaviest, factor)
                     result[at] = plus(result[at], weight)
-                    result[at + apart] = plus(result[at + apart], least)
-                    result[at + 2 * apart] = plus(result[at + 2 * apart], greatest)
+                    result[at + apart] = plus(result[at + apart], lightest)
+                    result[at + 2 * apart] = plus(result[at + 2 * apart], heaviest)
             weights += step.block_size
     return 0

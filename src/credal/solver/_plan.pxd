@@ -48,6 +48,7 @@ cdef struct Step:
     int32_t next         # in its bucket, while planning
     int32_t finish       # the place of its last visit in the tour
     bint is_likelihood
+    bint is_drop         # the node is not summed out: each entry is the least over its states
     int64_t first_axis   # index into `axes`, which has the fastest first
     double size
     int64_t offset       # of its table among all
@@ -80,6 +81,7 @@ cdef class Plan:
     cdef readonly double entries
     cdef readonly double largest
     cdef readonly double operations
+    cdef readonly bint is_coarse
     cdef int64_t axis_count
     cdef int32_t* positions
     cdef int32_t* buckets
@@ -88,7 +90,7 @@ cdef class Plan:
     cdef int32_t add_step(self, int32_t first, int32_t second, int32_t node) except -1 nogil
     cdef int add_axis(self, int32_t step, int32_t axis) except -1 nogil
     cdef void put_in_bucket(self, int32_t step) noexcept nogil
-    cdef int32_t join(self, int32_t first, int32_t second, int32_t node) except -1 nogil
+    cdef int32_t join(self, int32_t first, int32_t second, int32_t node, bint is_drop=*) except -1 nogil
     cdef int32_t empty_bucket(self, int32_t position, int32_t node) except -1 nogil
     cdef int build(self, const int32_t* order) except -1 nogil
     cdef int number_steps(self) except -1 nogil

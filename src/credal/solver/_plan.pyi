@@ -9,4 +9,6 @@ class Plan:
     entries: float
     largest: float
     operations: float
+    is_coarse: bool
+    def list_steps(self) -> list[tuple[int, int, int, bool]]: ...
     def __init__(self, problem: Problem, order: Ints, for_bounds: bool, budget: Budget) -> None: ...

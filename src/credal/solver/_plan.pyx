@@ -28,19 +28,34 @@ cdef int by_size(const void* a, const void* b) noexcept nogil:
 @cython.final
 @cython.no_gc_clear
 cdef class Plan:
-    """The steps for an order. It costs little memory until a kernel first uses it."""
+    """The steps for an order. It costs little memory until a kernel first uses it.
+
+    With no order, it has no steps yet.
+    """
 
     def __cinit__(self, Problem problem not None, const int32_t[::1] order, bint for_bounds, Budget budget):
         self.arena, self.problem, self.for_bounds = Arena(budget), problem, for_bounds
         self.meter = self.arena.meter
         self.schedule.net = &problem.net
-        with nogil:
-            self.build(&order[0])
-            self.number_steps()
+        cdef int64_t slots = problem.net.node_count + 1
+        self.positions = <int32_t*>self.arena.zeros(3 * slots, sizeof(int32_t))
+        self.buckets, self.marks = self.positions + slots, self.positions + 2 * slots
+        if order is not None:
+            with nogil:
+                self.build(&order[0])
+                self.number_steps()
 
     def __dealloc__(self):
         release(self.meter, self.schedule.steps)
         release(self.meter, self.schedule.axes)
+
+    def list_steps(self):
+        """Each step's first and second input and its node, or -1, and whether it is a likelihood."""
+        cdef Step step
+        return [
+            (step.first, step.second, step.node, step.is_likelihood)
+            for step in self.schedule.steps[:self.schedule.step_count]
+        ]
 
     cdef int32_t add_step(self, int32_t first, int32_t second, int32_t node) except -1 nogil:
         cdef int32_t number = self.schedule.step_count
@@ -49,6 +64,7 @@ cdef class Plan:
         cdef Step* step = self.schedule.steps + number
         step.first, step.second, step.parent, step.node = first, second, NONE, node
         step.first_axis, step.axis_count, step.size = self.axis_count, 0, 1
+        step.is_drop = False
         step.is_likelihood = first != NONE and self.schedule.steps[first].is_likelihood
         self.schedule.step_count += 1
         return number
@@ -73,7 +89,7 @@ cdef class Plan:
             position = min(position, self.positions[self.schedule.axes[step.first_axis + index]])
         step.next, self.buckets[position] = self.buckets[position], number
 
-    cdef int32_t join(self, int32_t first, int32_t second, int32_t node) except -1 nogil:
+    cdef int32_t join(self, int32_t first, int32_t second, int32_t node, bint is_drop=False) except -1 nogil:
         """A new step. Its axes follow the order, but a summed node's parents are the slowest."""
         cdef const Net* net = self.schedule.net
         cdef int32_t number = self.add_step(first, second, node)
@@ -81,9 +97,10 @@ cdef class Plan:
         cdef const Step* source
         cdef int32_t* axes
         cdef const int32_t* parents = NULL
+        self.schedule.steps[number].is_drop = is_drop
         if node != NONE:
             self.marks[node] = number + 1
-            if self.for_bounds:
+            if self.for_bounds and not is_drop:
                 parents, parent_count = net.nodes[node].parents, net.nodes[node].parent_count
         for index in range(parent_count):
             self.marks[parents[index]] = number + 1
@@ -139,8 +156,6 @@ cdef class Plan:
         cdef const Node* node
         cdef int32_t position, number, index, count = net.node_count
         cdef int32_t summed = count - (0 if self.for_bounds else net.target_count)
-        self.positions = <int32_t*>self.arena.zeros(3 * (<int64_t>count + 1), sizeof(int32_t))
-        self.buckets, self.marks = self.positions + count + 1, self.positions + 2 * (count + 1)
         for position in range(count):
             self.positions[order[position]], self.buckets[position] = position, NONE
         self.positions[count] = self.buckets[count] = NONE
@@ -222,7 +237,7 @@ cdef class Plan:
             if step.first == NONE:
                 continue
             inner, most_inner, rows, step.block_size = 0, step.axis_count, 1, 1
-            if self.for_bounds and step.node != NONE:
+            if self.for_bounds and step.node != NONE and not step.is_drop:
                 most_inner -= schedule.net.nodes[step.node].parent_count
                 rows = schedule.net.nodes[step.node].row_count
             while inner < most_inner:

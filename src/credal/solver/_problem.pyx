@@ -166,6 +166,11 @@ cdef class Problem:
         """The variables of the model that were asked about."""
         return self.relevance.targets
 
+    @property
+    def target_nodes(self):
+        """Those of the targets that have several live states."""
+        return [node for node in self.net.targets[:self.net.target_count]]
+
     def graph(self):
         """For each node: its variable in the model, its number of states, and its parents."""
         cdef Node node

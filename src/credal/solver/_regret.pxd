@@ -24,6 +24,8 @@ cdef struct Regret:
     uint8_t* is_settled   # for each step
     int64_t prices        # where two numbers for each option lie, among the numbers
     Wide worth_lanes      # a row that loses less than this gets none
+    Wide price_of_work    # nor does one that loses less than its lanes would cost
+    double* path_work     # for each step: of one lane, from there to the root
     # Results
     Wide payments         # what the rows add to the root's BOUND table
     Wide turnover         # the sum of their sizes, which says how far rounding can reach

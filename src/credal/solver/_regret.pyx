@@ -178,7 +178,9 @@ cdef int64_t study_row(
     for at in range(run):
         loss = plus(loss, times(weights[at], greatest(minus(committed[at], relaxed[at]), zero)))
     verdict.loss = widened(loss)
-    wants_lanes = regret.lanes.most > 0 and less(regret.worth_lanes, verdict.loss)
+    wants_lanes = regret.lanes.most > 0 and less(greatest(
+        regret.worth_lanes, scaled(regret.price_of_work, row.options * regret.path_work[number])
+    ), verdict.loss)
     for option in range(row.options):
         if_committed = if_relaxed = zero
         if write_changes(passes, &view, verdict.best, option, values, run, changes):

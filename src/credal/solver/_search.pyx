@@ -1,6 +1,7 @@
 """Branch and bound: proving that no member of a region is below a level."""
 
 cimport cython
+from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.string cimport memcpy, memset
 
@@ -44,6 +45,7 @@ cdef enum Result:
 cdef double ROUNDING = 2.0 ** -47
 cdef double SHARE_WORTH_LANES = 0.003  # of the loss
 cdef double SHARE_WORTH_REPEATING = 0.1  # of the options, removed in one pass
+cdef double LANE_COST = 0.1  # lanes share instructions, and skip most entries
 cdef int32_t MOST_IDLE_PASSES = 3
 
 
@@ -71,6 +73,7 @@ cdef class Search:
     cdef readonly int64_t passes_run
     cdef const double* values
     cdef Wide level
+    cdef double lane_work
 
     def __cinit__(self, Plan plan not None, Budget budget, int32_t lanes=MOST_LANES):
         cdef const Schedule* schedule = &plan.schedule
@@ -80,6 +83,8 @@ cdef class Search:
         cdef int32_t number
         cdef int64_t run, widest, scratch = 0
         cdef const Step* step
+        if plan.is_coarse and lanes >= 0:
+            raise ValueError("a coarse plan can only relax")
         self.arena, self.plan = arena, plan
         passes.schedule, passes.meter, passes.one = schedule, arena.meter, 1
         plan.index()
@@ -114,6 +119,13 @@ cdef class Search:
             )
             self.regret.verdicts = <Verdict*>arena.take(net.row_count, sizeof(Verdict))
             self.regret.is_settled = <uint8_t*>arena.take(schedule.step_count, 1)
+            self.regret.path_work = <double*>arena.zeros(schedule.step_count, sizeof(double))
+            for number in range(schedule.step_count - 2, -1, -1):
+                step = schedule.steps + schedule.steps[number].parent
+                self.regret.path_work[number] = (
+                    self.regret.path_work[schedule.steps[number].parent]
+                    + LANE_COST * step.size * (1 if step.node == NONE else net.nodes[step.node].size)
+                )
         if lanes > 0:
             self.regret.lanes.is_used = <uint8_t*>arena.take(2 * schedule.largest_table, 1)
             self.regret.requests = <Request*>arena.take(net.option_count, sizeof(Request))
@@ -164,9 +176,14 @@ cdef class Search:
             (<char*>net.alive)[:net.option_count] if net.option_count else b"",
         ]).ljust(self.region_bytes, b"\0")
 
-    def margin(self, const double[::1] values, Number level not None, bint regret=False):
-        """A lower bound on E[(value - level) 1(evidence)] over all members, from one pass."""
+    def margin(self, const double[::1] values, Number level not None, double lane_work=-1):
+        """A lower bound on E[(value - level) 1(evidence)] over all members, from one pass.
+
+        Unless `lane_work` is negative, rows may commit, and lanes price them for about that work at most.
+        """
         cdef Wide margin
+        cdef bint regret = lane_work >= 0
+        self.lane_work = lane_work
         if regret and self.regret.lanes.most < 0:
             raise ValueError("there is no room for regrets")
         self.start(values, level, self.whole(self.plan.problem.centre))
@@ -180,7 +197,10 @@ cdef class Search:
                 one_pass(self, <Wide*>self.numbers, regret, &margin)
         return boxed(margin)
 
-    def explore(self, const double[::1] values, Number level not None, bytes region, int64_t work):
+    def explore(
+        self, const double[::1] values, Number level not None, bytes region, int64_t work,
+        double lane_work=INFINITY,
+    ):
         """Search a region depth first, for about so much work.
 
         Returns an `Outcome`, the regions left to prove, the member if one was found, and the work.
@@ -191,6 +211,7 @@ cdef class Search:
         cdef double[::1] member = None
         if self.regret.lanes.most < 0:
             raise ValueError("there is no room to search")
+        self.lane_work = lane_work
         with nogil:
             self.forget()  # so that the work counted is the same, whatever ran here before
         if not self.is_wide:
@@ -241,6 +262,8 @@ cdef int one_pass(Search search, real* numbers, bint regret, Wide* margin) excep
 
 
 cdef int bound_with_regret(Search search, real* numbers, Wide* bound) except -1 nogil:
+    cdef Wide loss = minus(root_value(search, numbers, COMMITTED), root_value(search, numbers, RELAXED))
+    search.regret.price_of_work = scaled(loss, 1 / max(search.lane_work, 1e-3))
     bound_pass(&search.passes, numbers, &search.regret)
     bound[0] = plus(
         root_value(search, numbers, BOUND),

@@ -6,7 +6,7 @@ on the clock. So a search that closes takes the same path on every run.
 
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any, NamedTuple
 
 from credal._budget import Budget
@@ -31,6 +31,7 @@ class Crew:
         self.threads, self._budget = threads, budget
         self._window = max(WINDOW, threads)
         self._jobs: deque[tuple[Job, Future[Any] | None]] = deque()
+        self._abandoned: list[Future[Any]] = []
         self._pool: ThreadPoolExecutor | None = None
 
     def __len__(self) -> int:
@@ -62,8 +63,16 @@ class Crew:
         job, future = self._jobs.popleft()
         if not job.is_void():
             job.finish(future.result() if future else job.run(job.shops.first))
-        elif future:
-            future.cancel()
+        elif future and not future.cancel():
+            self._abandoned = [*(old for old in self._abandoned if not old.done()), future]
+
+    def finish_all(self) -> None:
+        """Finish every job, so that no thread holds a workshop."""
+        while self._jobs:
+            self.finish_oldest()
+        if self._abandoned:
+            wait(self._abandoned)
+        self._abandoned = []
 
     def dismiss(self) -> None:
         """Stop the threads, and finish the jobs that had run to their end."""

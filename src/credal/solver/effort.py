@@ -12,14 +12,14 @@ from credal.solver._search import Outcome
 from credal.solver.crew import Job
 from credal.solver.ledger import FINEST_TOLERANCE, End, Found, Ledger
 from credal.solver.levels import Levels
-from credal.solver.workshop import Workshop, Workshops
+from credal.solver.workshop import PLAIN, Workshop, Workshops
 
 LONGEST_JOB = 5_000_000  # work, in about nanoseconds
 OPENING_WORK = 300_000  # for a first attempt to close the gap outright
 MOST_SWEEPS = 100
 SEARCH_PER_RESTART = 20  # in work
 WANTED_GROWTH = 3  # of the work, from one attempt to the next
-IDLE_RESTARTS = 4  # when there is no room to search
+LEAST_LANE_WORK = 10_000_000  # for one region
 
 
 class Attempt:
@@ -34,58 +34,53 @@ class Effort:
     """Hands out the jobs for an end, and enters their results in the ledger."""
 
     def __init__(
-        self,
-        end: End,
-        ledger: Ledger,
-        shops: Workshops,
-        start: Floats,
-        shortest_job: int,
-        budget: Budget,
+        self, end: End, ledger: Ledger, shops: Workshops, shortest_job: int, budget: Budget
     ) -> None:
         self.end, self._ledger, self._shops, self._budget = end, ledger, shops, budget
+        self._setup = setup = shops.setup
         self._shortest_job = shortest_job
-        self._sweep_work = 1000 + int(5 * shops.for_members.operations)
-        self._pass_work = 1000 + int(3 * shops.for_bounds.operations)
-        self._member, self._value = start, Number(math.inf)
-        self._is_busy = self._has_climbed = self._is_at_peak = self.is_stalled = False
+        self._is_busy = self._has_climbed = self._is_stalled = False
+        self._is_at_peak = setup.for_members is None
+        if setup.for_members:
+            self._sweep_work = 1000 + int(5 * setup.for_members.operations)
+            form = setup.form
+            self._member = ledger.members[end.index] if form.is_base else form.problem.centre
+        self._value = Number(math.inf)
+        self._stages = list(setup.stages)
         self._levels: Levels | None = None
         self._attempt: Attempt | None = None
         self._ceiling = Number(math.inf)  # a level that branching cannot prove
-        self._share = 0.0  # of the gap, that the next level leaves
-        self._allowance = max(OPENING_WORK, 60 * self._pass_work)
+        self._share = 0.0 if len(self._stages) < 2 else 0.8  # of the gap, that a level leaves
+        self._allowance = max(OPENING_WORK, 60 * setup.pass_work)
         self._last_cost = self._allowance // 4
-        self._restarts = self._climb_work = self._claimed = 0
-        self.work = self.search_work = 0
+        self._restarts = self._climb_work = 0
+        self.work = self.search_work = self.claimed = 0
 
     def next_job(self) -> Job | None:
         """None while the jobs in flight must be waited for, or if nothing is left to try."""
         if self._is_busy:
             return None
         quantum = min(max(self._shortest_job, self.work // 16), LONGEST_JOB)
-        is_relaxed = self._levels is not None and self._levels.is_done(self.end.inner)
-        if not self._is_at_peak and (is_relaxed or not self._has_climbed):
+        if not self._is_at_peak and not (self._has_climbed and PLAIN in self._stages):
             sweeps = min(max(1, 4 * quantum // self._sweep_work), MOST_SWEEPS)
             return self._alone(partial(self._climb, self._member, sweeps), self._climbed)
-        if not is_relaxed:
+        if self._stages:
             high = self.end.just_below(FINEST_TOLERANCE)
             levels = self._levels or Levels(self.end.outer, high, high)
-            passes = max(1, quantum // self._pass_work)
-            return self._alone(partial(self._relax, levels, self.end.inner, passes), self._relaxed)
-        can_search = self._shops.lanes >= 0 and not self.is_stalled
-        tries = max(1, quantum // (6 * self._sweep_work + 20_000))
-        cost = tries * (6 * self._sweep_work + 20_000)
-        if (
-            (self._climb_work + cost) * SEARCH_PER_RESTART < 4 * cost + self.search_work
-            and self.search_work > cost
-            if can_search
-            else self._restarts < IDLE_RESTARTS
-        ):
-            self._restarts += 1
-            self._climb_work += cost
-            return self._job(
-                partial(self._restart, self._restarts, self._member, tries), self._offer
-            )
-        return self._search_job(quantum) if can_search else None
+            run = partial(self._bound, levels, self.end.inner, self._stages[0], quantum)
+            return self._alone(run, self._bounded)
+        if self._is_stalled or not self._setup.can_search:
+            return None
+        return self._restart_job(quantum) or self._search_job(quantum)
+
+    def _restart_job(self, quantum: int) -> Job | None:
+        one_try = 6 * self._sweep_work + 20_000
+        tries = max(1, quantum // one_try)
+        if self._climb_work * SEARCH_PER_RESTART + tries * one_try * 4 > self.search_work:
+            return None
+        self._restarts += 1
+        self._climb_work += tries * one_try
+        return self._job(partial(self._restart, self._restarts, self._member, tries), self._offer)
 
     def _job(self, run: Callable[[Workshop], Any], finish: Callable[[Any], None]) -> Job:
         return Job(run, finish, lambda: self.end.is_settled, self._shops)
@@ -96,7 +91,7 @@ class Effort:
 
     def _offer(self, found: Found | None) -> None:
         if found:
-            self._ledger.offer(self.end, found, self._shops.form.lift)
+            self._ledger.offer(self.end, found, self._setup.form.lift)
             if found.value < self._value:
                 self._member, self._value = found.member, found.value
 
@@ -118,23 +113,33 @@ class Effort:
                 best = found
         return best
 
-    def _relax(self, levels: Levels, inner: Number, passes: int, shop: Workshop) -> Levels:
-        margin = partial(shop.search.margin, self.end.values)
-        if not self._shops.form.problem.needs_ratio:
+    def _pass_work(self, lane_work: float) -> int:
+        return int(self._setup.pass_work * (1 if lane_work == PLAIN else 5) + max(lane_work, 0))
+
+    def _bound(
+        self, levels: Levels, inner: Number, lane_work: float, quantum: int, shop: Workshop
+    ) -> Levels:
+        margin = partial(shop.bounder.margin, self.end.values)
+        if lane_work != PLAIN:
+            margin = partial(shop.search.margin, self.end.values, lane_work=lane_work)
+        if not self._setup.form.problem.needs_ratio:
             bound = max(margin(Number(0)), levels.low)
             return Levels(bound, bound, bound, passes=1)
-        for _ in range(passes):
+        for _ in range(max(1, quantum // self._pass_work(lane_work))):
             levels = levels.step(margin, inner)
             if levels.is_done(inner):
                 break
         return levels
 
-    def _relaxed(self, levels: Levels) -> None:
-        self.work += (
-            levels.passes - (self._levels.passes if self._levels else 0)
-        ) * self._pass_work
-        self._levels, self._is_busy = levels, False
+    def _bounded(self, levels: Levels) -> None:
+        passes = levels.passes - (self._levels.passes if self._levels else 0)
+        work = passes * self._pass_work(self._stages[0])
+        self.work += work
+        self.search_work += work * (self._stages[0] != PLAIN)
         self._ledger.prove(self.end, levels.low)
+        self._levels, self._is_busy = levels, False
+        if levels.is_done(self.end.inner):
+            self._levels, self._stages = None, self._stages[1:]
 
     def _search_job(self, quantum: int) -> Job | None:
         end = self.end
@@ -144,19 +149,21 @@ class Effort:
         if not attempt.regions:
             return None
         held = sum(map(len, attempt.regions))
-        self._budget.claim(held - self._claimed)
-        self._claimed = held
+        self._budget.claim(held - self.claimed)
+        self.claimed = held
         top = min(end.inner, self._ceiling)
         attempt.level = min(attempt.level, end.goal, top - (top - end.outer) * self._share)
         attempt.pending += 1
-        run = partial(self._explore, attempt.level, attempt.regions.pop(), quantum)
+        lane_work = max(LEAST_LANE_WORK, self.work / 8)
+        run = partial(self._explore, attempt.level, attempt.regions.pop(), quantum, lane_work)
         return self._job(run, partial(self._explored, attempt, attempt.level))
 
     def _explore(
-        self, level: Number, region: bytes, quantum: int, shop: Workshop
+        self, level: Number, region: bytes, quantum: int, lane_work: float, shop: Workshop
     ) -> tuple[Outcome, list[bytes], Found | None, int]:
+        values = self.end.values
         outcome, regions, member, work = shop.search.explore(
-            self.end.values, level, region, quantum
+            values, level, region, quantum, lane_work
         )
         found = None if member is None else self._climb(member, MOST_SWEEPS, shop)[0]
         return outcome, regions, found, work
@@ -191,7 +198,7 @@ class Effort:
             end.tolerance *= 4
             return
         self._ceiling, self._share = min(self._ceiling, level), 0.5
-        self.is_stalled |= self._ceiling - end.outer < end.gap * 0.05
+        self._is_stalled |= self._ceiling - end.outer < end.gap * 0.05
 
     def _aim_higher(self, done: Attempt) -> None:
         """Choose the next level so that its proof takes a few times the work of the last."""
@@ -200,5 +207,5 @@ class Effort:
         self._share = min(0.9, max(self._share, 1e-4) ** boldness)
         self._last_cost = max(done.spent, 1)
         self._allowance = max(self._allowance, 10 * done.spent)
-        self.is_stalled |= self._ceiling - self.end.outer < self.end.gap * 0.05
+        self._is_stalled |= self._ceiling - self.end.outer < self.end.gap * 0.05
         self._attempt = None

@@ -80,6 +80,7 @@ class Ledger:
         """Name the live cells."""
         self.objectives.keep(cells)
         self.outer = self.objectives.floors.copy()
+        self.inner = self.outer + 1
 
     def end(self, index: int) -> End:
         """An objective's bracket, made when first needed since a joint target has many."""

@@ -1,17 +1,19 @@
 """Sharing the time among the ends: the widest gap goes first."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from credal._budget import Budget
+from credal._budget import Budget, OutOfMemory
+from credal.solver._real import Number
 from credal.solver.crew import Crew, Job
 from credal.solver.effort import Effort
 from credal.solver.ledger import End, Ledger
-from credal.solver.workshop import Workshops
+from credal.solver.workshop import Setup, Workshops
 
 SHORTEST_JOB = 400_000  # work, in about nanoseconds
 WORTH_THREADS = 1_500_000
@@ -45,17 +47,29 @@ class Scheduler:
         self._shops: Workshops | None = None
         self.work = self.search_work = 0
 
-    def use(self, shops: Workshops | None) -> None:
-        """Go on in another formulation. None frees the memory of the present one."""
-        while self.crew:
-            self.crew.finish_oldest()
-        self._shops, self._efforts = shops, {}
+    def use(self, setups: Iterable[Setup]) -> Setup | None:
+        """Go on with the first of some setups for which there is room, and return it."""
+        self.crew.finish_all()
+        self._budget.claim(-sum(effort.claimed for effort in self._efforts.values()))
+        self._shops, self._efforts = None, {}
         self._is_ready = self._is_open.copy()
+        for setup in setups:
+            with suppress(OutOfMemory):
+                self._shops = Workshops(setup, self._budget)
+                return setup
+        return None
 
     @property
     def can_search(self) -> bool:
-        """Whether the formulation in use has room to branch."""
-        return self._shops is not None and self._shops.lanes >= 0
+        """Whether the setup in use can branch."""
+        return self._shops is not None and self._shops.setup.can_search
+
+    def proves(self, level: Number) -> bool:
+        """Whether one plain pass proves a level for the widest end. No job may be in flight."""
+        end = self.widest()
+        return bool(
+            end and self._shops and self._shops.first.bounder.margin(end.values, level) >= 0
+        )
 
     def widest(self) -> End | None:
         """The open end with the widest gap."""
@@ -71,7 +85,7 @@ class Scheduler:
                 return bool(self.crew)
             if self.work >= self._work_limit:
                 raise WorkLimitReached
-            if self._shops and self.work + self._shops.for_bounds.operations > WORTH_THREADS:
+            if self._shops and self.work + self._shops.setup.pass_work > WORTH_THREADS:
                 self.crew.hire()
             self.crew.finish_oldest()
             self._tick()
@@ -103,9 +117,7 @@ class Scheduler:
         return None
 
     def _new_effort(self, end: End, shops: Workshops) -> Effort:
-        ledger, form = self._ledger, shops.form
-        start = ledger.members[end.index] if form.is_base else form.problem.centre
-        effort = Effort(end, ledger, shops, start, self._shortest_job, self._budget)
+        effort = Effort(end, self._ledger, shops, self._shortest_job, self._budget)
         self._efforts[end.index] = effort
         return effort
 

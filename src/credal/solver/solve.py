@@ -3,25 +3,24 @@
 import os
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple
 
 from credal._budget import Budget, OutOfMemory, OutOfTime
 from credal.solver._elimination import Elimination
 from credal.solver._model import Model
+from credal.solver._plan import Plan
 from credal.solver._problem import Problem
 from credal.solver._relevance import Relevance
+from credal.solver.coarse import NoMember
 from credal.solver.formulation import Formulation
 from credal.solver.ledger import Ledger, Status
 from credal.solver.objectives import Objectives
+from credal.solver.planning import best_plan
 from credal.solver.scheduler import Scheduler, WorkLimitReached
 from credal.solver.strategy import narrow
-from credal.solver.workshop import best_plan
 
 SECONDS_BETWEEN_REPORTS = 0.1
-
-
-class NoMember(Exception):
-    """No member gives the evidence a positive probability."""
 
 
 class Task(NamedTuple):
@@ -76,7 +75,27 @@ def _fill(
         raise NoMember
     problem = Problem(relevance, budget)
     ledger.keep(problem.cells)
-    # The centre gives mass to all that any member does, so it alone decides what is possible.
+    plan = None
+    with suppress(OutOfMemory):  # outer bounds need no member
+        plan = _enter_centre(ledger, relevance, problem, budget)
+    if plan and problem.is_precise:
+        ledger.close()
+        return Status.CONVERGED
+    threads = settings.threads or available_threads()
+    scheduler = Scheduler(ledger, threads, settings.work_limit, _ticker(ledger, report), budget)
+    try:
+        had_room = narrow(scheduler, Formulation(problem), plan, budget)
+        if not plan:
+            return Status.MEMORY_LIMIT_NO_MEMBER
+        if scheduler.widest() is None:
+            return Status.CONVERGED
+    finally:
+        scheduler.crew.dismiss()
+    return Status.STALLED if had_room else Status.MEMORY_LIMIT
+
+
+def _enter_centre(ledger: Ledger, relevance: Relevance, problem: Problem, budget: Budget) -> Plan:
+    """The centre gives mass to all that any member does, so it alone decides what is possible."""
     if relevance.has_doubts:
         doubts = Problem(relevance, budget, True)
         if not Elimination(best_plan(doubts, budget, 1), budget).solve(doubts.centre)[0]:
@@ -87,19 +106,7 @@ def _fill(
     if posterior is None:
         raise NoMember
     ledger.start(centre, posterior, elimination.expectation)
-    del elimination
-    if problem.is_precise:
-        ledger.close()
-        return Status.CONVERGED
-    threads = settings.threads or available_threads()
-    scheduler = Scheduler(ledger, threads, settings.work_limit, _ticker(ledger, report), budget)
-    try:
-        had_room = narrow(scheduler, Formulation(problem), plan, budget)
-        if scheduler.widest() is None:
-            return Status.CONVERGED
-    finally:
-        scheduler.crew.dismiss()
-    return Status.STALLED if had_room else Status.MEMORY_LIMIT
+    return plan
 
 
 def _ticker(ledger: Ledger, report: Callable[[Ledger], object] | None) -> Callable[[], None]:

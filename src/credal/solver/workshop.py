@@ -1,65 +1,61 @@
-"""The plans of a formulation, and each thread's tables for them."""
+"""The tables with which each thread works."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from queue import SimpleQueue
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
-from credal._budget import Budget, OutOfMemory
+from credal._budget import Budget
 from credal.solver._climb import Climb
-from credal.solver._orders import greedy_order
 from credal.solver._plan import Plan
-from credal.solver._problem import Problem
 from credal.solver._search import Search
-from credal.solver.formulation import Formulation, Pairs
+from credal.solver.formulation import Formulation
+from credal.solver.tree_pass import TreePass
 
-MOST_ORDERS = 1000
-MOST_PLANNING = 150_000_000  # work
-LANES = (32, 8, 0, -1)  # what a search may keep, from the most memory to the least
 SPARE_MEMORY = 2**22
+PLAIN = -1.0  # in place of the work for lanes: no row commits
 
 _Result = TypeVar("_Result")
 
 
-def best_plan(
-    problem: Problem, budget: Budget, uses: float, for_bounds: bool = False, delays: Pairs = ()
-) -> Plan:
-    """The cheapest plan found before planning costs more than it could save in so many uses."""
-    start = budget.work
-    best, least = greedy_order(problem, for_bounds, delays, 0, budget)
-    for seed in range(1, MOST_ORDERS):
-        if budget.work - start > min(uses * least / 4, MOST_PLANNING):
-            break
-        order, size = greedy_order(problem, for_bounds, delays, seed, budget)
-        if size < least:
-            best, least = order, size
-    return Plan(problem, best, for_bounds, budget)
+class Setup(NamedTuple):
+    """How to work on a formulation."""
+
+    form: Formulation
+    for_members: Plan | None  # None if it is not to climb
+    make_bounder: Callable[[Budget], Search | TreePass]
+    pass_work: int
+    stages: Sequence[float] = (PLAIN,)  # the kinds of pass to try in turn, by their work for lanes
+    can_search: bool = False
 
 
 class Workshop:
-    """The tables with which one thread works."""
+    """One thread's tables."""
 
-    def __init__(self, for_members: Plan, for_bounds: Plan, lanes: int, budget: Budget) -> None:
+    def __init__(self, setup: Setup, budget: Budget) -> None:
         self.budget = budget.fork()
-        self.climb = Climb(for_members, self.budget)
-        self.search = Search(for_bounds, self.budget, lanes)
+        self.bounder = setup.make_bounder(self.budget)
+        self._climb = setup.for_members and Climb(setup.for_members, self.budget)
+
+    @property
+    def climb(self) -> Climb:
+        """For inner bounds, if the setup has a plan for members."""
+        assert self._climb
+        return self._climb
+
+    @property
+    def search(self) -> Search:
+        """The bounder, if the setup can search."""
+        assert isinstance(self.bounder, Search)
+        return self.bounder
 
 
 class Workshops:
-    """A formulation with its two plans, which all threads share, and a workshop for each."""
+    """A setup, with a workshop for each thread."""
 
-    def __init__(
-        self, form: Formulation, for_members: Plan, for_bounds: Plan, budget: Budget
-    ) -> None:
-        self.form, self.for_members, self.for_bounds = form, for_members, for_bounds
-        self._budget = budget
-        for self.lanes in LANES:
-            before = budget.memory_used
-            try:
-                self.first = Workshop(for_members, for_bounds, self.lanes, budget)
-                break
-            except OutOfMemory:
-                if self.lanes == LANES[-1]:
-                    raise
+    def __init__(self, setup: Setup, budget: Budget) -> None:
+        self.setup, self._budget = setup, budget
+        before = budget.memory_used
+        self.first = Workshop(setup, budget)
         self._size = budget.memory_used - before
         self._idle: SimpleQueue[Workshop] = SimpleQueue()
         self._idle.put(self.first)
@@ -69,7 +65,7 @@ class Workshops:
         """Have this many workshops, or as many as leave room to work in."""
         while self._count < count and self._budget.memory_left > 1.25 * self._size + SPARE_MEMORY:
             self._count += 1
-            self._idle.put(Workshop(self.for_members, self.for_bounds, self.lanes, self._budget))
+            self._idle.put(Workshop(self.setup, self._budget))
 
     def run(self, task: Callable[[Workshop], _Result]) -> _Result:
         """Run a task in the first workshop to be idle."""

@@ -1,0 +1,85 @@
+"""Growth with the number of variables, and the gap that each size of coarse pass leaves."""
+
+import time
+
+import numpy as np
+import pytest
+from networks import random_network
+
+import credal
+from credal._budget import Budget
+from credal.inference.question import parse_question
+from credal.solver._chances import arc_strengths
+from credal.solver._climb import Climb
+from credal.solver._coarsening import coarsen
+from credal.solver._problem import Problem
+from credal.solver._real import Number
+from credal.solver._relevance import Relevance
+from credal.solver._search import Search
+from credal.solver.candidate import Candidate
+from credal.solver.formulation import Formulation
+from credal.solver.levels import Levels
+from credal.solver.packing import pack
+from credal.solver.tree_pass import TreePass
+
+
+def least_memory(ask):
+    """The least limit, within a tenth, under which a query is exact."""
+    low, high = 2**12, 2**31
+    while high > 1.1 * low:
+        middle = int((low * high) ** 0.5)
+        low, high = (low, middle) if ask(memory_limit=middle).exact else (middle, high)
+    return high
+
+
+@pytest.mark.parametrize("count", [1000, 10_000, 100_000])
+@pytest.mark.parametrize("shape", ["chain", "tree"])
+def test_growth(benchmark, report, shape, count):
+    """Every node bears on the answer: the chain's end, or the tree's root given all its leaves."""
+    above = (lambda i: i - 1) if shape == "chain" else (lambda i: (i - 1) // 2)
+    net = random_network([[above(i)] if i else [] for i in range(count)], 2)
+    net = credal.contaminate(net, 0.01)
+    leaves = {f"V{i}": "0" for i in range(count // 2, count)}
+    question = (f"V{count - 1}",) if shape == "chain" else ("V0", leaves)
+
+    def ask(**limits):
+        return credal.query(net, *question, threads=1, time_limit=100, **limits)
+
+    assert benchmark.pedantic(ask, rounds=3).exact
+    each = benchmark.stats["min"] / count * 1e6
+    report(f"{each:.1f} µs and {least_memory(ask) / count:,.0f} bytes a variable")
+
+
+def layered(gates):
+    """Five layers of eight variables, each with two parents. Gates are deterministic."""
+    rng = np.random.default_rng(1)
+    parents = [rng.choice(8, 2, False) + 8 * (i // 8 - 1) if i > 7 else [] for i in range(40)]
+    net = random_network(parents, 4)
+    for node in net.nodes[8:32] if gates else ():
+        table = np.eye(4)[np.maximum.outer(range(4), range(4)) * (rng.random((4, 4)) < 0.8)]
+        net = net.replace(credal.Node(node.name, node.states, table, node.parents))
+    return credal.contaminate(net, 0.02)
+
+
+@pytest.mark.parametrize("gates", [False, True], ids=["random", "gates"])
+@pytest.mark.parametrize("kind", ["binary", "standard", "split"])
+def test_gap_against_budget(report, kind, gates):
+    net, budget = layered(gates), Budget()
+    asked = parse_question(net, "V3", {f"V{i}": "0" for i in range(32, 37)})
+    problem = Problem(Relevance(pack(net), asked.targets, asked.allowed, budget), budget)
+    plans, values = Candidate(Formulation(problem), budget), -np.eye(len(problem.cells))[0]
+    inner = Climb(plans.for_members, budget).descend(values, problem.centre, 100)[0]
+    figures = []
+    for size in (100, 1000, 10_000, 100_000):
+        start = time.perf_counter()
+        if kind == "split":
+            plan = coarsen(plans.for_bounds, arc_strengths(problem), size, budget)
+            margin = Search(plan, budget, -1).margin
+        else:
+            margin = TreePass(problem, plans.for_bounds, size, budget, kind == "binary").margin
+        levels = Levels(Number(-1), inner, inner)
+        while not levels.is_done(inner):
+            levels = levels.step(lambda level, margin=margin: margin(values, level), inner)
+        seconds = time.perf_counter() - start
+        figures.append(f"{size}: {float(inner - levels.low):.3f} in {seconds * 1e3:.0f} ms")
+    report("; ".join(figures))
