@@ -1,6 +1,9 @@
 """Growth with the number of variables, and the gap that each size of coarse pass leaves."""
 
+import resource
 import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 
 import numpy as np
 import pytest
@@ -23,31 +26,27 @@ from credal.solver.packing import pack
 from credal.solver.tree_pass import TreePass
 
 
-def least_memory(ask):
-    """The least limit, within a tenth, under which a query is exact."""
-    low, high = 2**12, 2**31
-    while high > 1.1 * low:
-        middle = int((low * high) ** 0.5)
-        low, high = (low, middle) if ask(memory_limit=middle).exact else (middle, high)
-    return high
-
-
-@pytest.mark.parametrize("count", [1000, 10_000, 100_000])
-@pytest.mark.parametrize("shape", ["chain", "tree"])
-def test_growth(benchmark, report, shape, count):
-    """Every node bears on the answer: the chain's end, or the tree's root given all its leaves."""
+def grow(shape, count):
+    """Seconds for a query on which every node bears, and the bytes of network and query."""
+    credal.query(credal.contaminate(credal.example("alarm"), 0.05), "BP", {"HR": "LOW"})
+    before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     above = (lambda i: i - 1) if shape == "chain" else (lambda i: (i - 1) // 2)
     net = random_network([[above(i)] if i else [] for i in range(count)], 2)
     net = credal.contaminate(net, 0.01)
     leaves = {f"V{i}": "0" for i in range(count // 2, count)}
     question = (f"V{count - 1}",) if shape == "chain" else ("V0", leaves)
+    start = time.perf_counter()
+    assert credal.query(net, *question, threads=1, time_limit=200).exact
+    seconds = time.perf_counter() - start
+    return seconds, 1024 * (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before)
 
-    def ask(**limits):
-        return credal.query(net, *question, threads=1, time_limit=100, **limits)
 
-    assert benchmark.pedantic(ask, rounds=3).exact
-    each = benchmark.stats["min"] / count * 1e6
-    report(f"{each:.1f} µs and {least_memory(ask) / count:,.0f} bytes a variable")
+@pytest.mark.parametrize("count", [1000, 10_000, 100_000])
+@pytest.mark.parametrize("shape", ["chain", "tree"])
+def test_growth(report, shape, count):
+    with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
+        seconds, memory = fresh.submit(grow, shape, count).result()
+    report(f"{seconds / count * 1e6:.1f} µs and {memory / count:,.0f} bytes a variable")
 
 
 def layered(gates):

@@ -50,7 +50,7 @@ cdef class Climb(Elimination):
                 self.can_move[step.parent] |= self.can_move[number]
 
     def descend(self, const double[::1] values, const double[::1] start, int32_t sweeps):
-        """The value, member and posterior after some sweeps, and whether more would be in vain.
+        """The value, member and posterior after some sweeps; whether more are in vain; their number.
 
         None if the member makes the evidence impossible.
         """
@@ -58,21 +58,22 @@ cdef class Climb(Elimination):
         cdef double[::1] member = np.zeros(net.entry_count + 1)
         cdef Wide value, before
         cdef bint is_stuck = False
+        cdef int32_t done = 0
         if values.shape[0] != net.cell_count:
             raise ValueError("each cell needs a value")
         self.load(start)
         with nogil:
             self.evaluate()
             value = self.value(&values[0])
-            while sweeps and not is_stuck and not (net.is_conditional and is_zero(self.total())):
+            while done < sweeps and not is_stuck and not (net.is_conditional and is_zero(self.total())):
                 self.sweep_in_range(&values[0], value)
                 before, value = value, self.value(&values[0])
                 is_stuck = not less(value, minus(before, scaled(absolute(before), SMALLEST_GAIN)))
-                sweeps -= 1
+                done += 1
         if net.is_conditional and is_zero(self.total()):
             return None
         memcpy(&member[0], self.tables.member, net.entry_count * sizeof(double))
-        return boxed(value), member.base, self.posterior(), is_stuck
+        return boxed(value), member.base, self.posterior(), is_stuck, done
 
     def shaken(self, const double[::1] start, double share, uint64_t seed):
         """A member in which about this share of the rows have jumped to random vertices."""

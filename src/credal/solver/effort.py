@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from credal._budget import Budget
 from credal.arrays import Floats
@@ -20,6 +20,14 @@ MOST_SWEEPS = 100
 SEARCH_PER_RESTART = 20  # in work
 WANTED_GROWTH = 3  # of the work, from one attempt to the next
 LEAST_LANE_WORK = 10_000_000  # for one region
+
+
+class Climbed(NamedTuple):
+    """The outcome of some sweeps."""
+
+    found: Found | None
+    is_at_peak: bool
+    work: int
 
 
 class Attempt:
@@ -42,8 +50,8 @@ class Effort:
         self._is_busy = self._has_climbed = self._is_stalled = False
         self._is_at_peak = setup.for_members is None
         if setup.for_members:
-            self._sweep_work = 1000 + int(5 * setup.for_members.operations)
             form = setup.form
+            self._sweep_work = 200 * form.problem.node_count + int(5 * setup.for_members.operations)
             self._member = ledger.members[end.index] if form.is_base else form.problem.centre
         self._value = Number(math.inf)
         self._stages = list(setup.stages)
@@ -95,20 +103,23 @@ class Effort:
             if found.value < self._value:
                 self._member, self._value = found.member, found.value
 
-    def _climb(self, start: Floats, sweeps: int, shop: Workshop) -> tuple[Found | None, bool]:
+    def _climb(self, start: Floats, sweeps: int, shop: Workshop) -> Climbed:
         found = shop.climb.descend(self.end.values, start, sweeps)
-        return (Found(*found[:3]), found[3]) if found else (None, True)
+        if not found:
+            return Climbed(None, True, self._sweep_work)
+        return Climbed(Found(*found[:3]), found[3], (found[4] + 1) * self._sweep_work)
 
-    def _climbed(self, result: tuple[Found | None, bool]) -> None:
-        self._offer(result[0])
-        self._is_busy, self._has_climbed, self._is_at_peak = False, True, result[1]
-        self.work += 3 * self._sweep_work
+    def _climbed(self, climbed: Climbed) -> None:
+        self._offer(climbed.found)
+        self.work += climbed.work
+        self.search_work += climbed.work * self._has_climbed
+        self._is_busy, self._has_climbed, self._is_at_peak = False, True, climbed.is_at_peak
 
     def _restart(self, seed: int, start: Floats, tries: int, shop: Workshop) -> Found | None:
         best = None
         for turn in range(tries):
             shaken = shop.climb.shaken(start, 0.5 ** ((seed + turn) % 3), seed << 20 | turn)
-            found, _ = self._climb(shaken, MOST_SWEEPS, shop)
+            found = self._climb(shaken, MOST_SWEEPS, shop).found
             if found and (best is None or found.value < best.value):
                 best = found
         return best
@@ -165,8 +176,10 @@ class Effort:
         outcome, regions, member, work = shop.search.explore(
             values, level, region, quantum, lane_work
         )
-        found = None if member is None else self._climb(member, MOST_SWEEPS, shop)[0]
-        return outcome, regions, found, work
+        if member is None:
+            return outcome, regions, None, work
+        climbed = self._climb(member, MOST_SWEEPS, shop)
+        return outcome, regions, climbed.found, work + climbed.work
 
     def _explored(
         self,
