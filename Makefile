@@ -18,7 +18,7 @@ lint: .venv/built .venv/has-test .venv/has-lint
 	PATH="$(BIN):$$PATH" cython-lint $(filter-out %.h,$(KERNELS))
 	$(BIN)/mypy
 
-bench: .venv/built .venv/has-test
+bench: .venv/built .venv/has-test .venv/has-bench
 	$(BIN)/pytest -q bench
 
 # The wheel is built from the sdist, and must answer a query outside the checkout.

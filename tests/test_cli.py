@@ -60,3 +60,15 @@ def test_ctrl_c_prints_the_bracket(run, monkeypatch):
     monkeypatch.setattr("credal.solver.strategy.absorb", interrupt)
     status, out, _ = run("query insurance --contaminate 0.1 -t Age -e PropCost=Million")
     assert status == 130 and "inner_lower" in out and out.endswith("was interrupted.\n")
+
+
+def test_sample_then_learn(run, tmp_path):
+    data, net = tmp_path / "cases.csv.gz", tmp_path / "net.json"
+    assert run("sample asia -n 2000 --seed 1 -o", data)[0] == 0
+    assert "credal network of 8" in run("learn --structure asia --fixed either -o", net, data)[1]
+    smoke = json.loads(run("marginals --json", net)[1])["smoke"]
+    assert smoke["lower"][0] < smoke["upper"][0] == pytest.approx(0.5, abs=0.04)
+    arcs = "--arc tub dysp --arc either dysp"
+    status, _, error = run(f"learn --maximum-likelihood {arcs} -o", net, data)
+    assert status == 0 and "dysp (tub=yes, either=no)" in error
+    assert "effective samples" in run("query asia -t lung --method weighting --seed 1")[1]

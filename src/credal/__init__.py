@@ -5,16 +5,21 @@ from credal.errors import (
     FormatError,
     ImpossibleEvidence,
     Interrupted,
+    LearningWarning,
     LimitExceeded,
     ModelError,
     QueryError,
 )
 from credal.inference.bounds import Bounds, Bracket, Probability
+from credal.inference.marginals import Marginals, marginals
 from credal.inference.query import query
 from credal.inference.results import Estimate
+from credal.inference.sampling import LikelihoodWeighting, RejectionSampling, sample
 from credal.inference.scalars import expectation, probability
 from credal.inference.tree_elimination import TreeElimination
 from credal.io.files import example, load, save
+from credal.learning.estimators import Dirichlet, ImpreciseDirichlet, MaximumLikelihood
+from credal.learning.learn import learn
 from credal.model.constraints import Constraints
 from credal.model.contamination import contaminate
 from credal.model.network import Network
@@ -29,26 +34,36 @@ __all__ = [
     "Constraints",
     "CredalError",
     "CredalSet",
+    "Dirichlet",
     "Estimate",
     "FormatError",
     "ImpossibleEvidence",
+    "ImpreciseDirichlet",
     "Interrupted",
     "Intervals",
+    "LearningWarning",
+    "LikelihoodWeighting",
     "LimitExceeded",
+    "Marginals",
+    "MaximumLikelihood",
     "ModelError",
     "Network",
     "Node",
     "Probability",
     "ProbabilityTree",
     "QueryError",
+    "RejectionSampling",
     "Status",
     "TreeElimination",
     "Vertices",
     "contaminate",
     "example",
     "expectation",
+    "learn",
     "load",
+    "marginals",
     "probability",
     "query",
+    "sample",
     "save",
 ]

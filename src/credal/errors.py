@@ -45,6 +45,10 @@ class LimitExceeded(CredalError):
     """Work that has no partial answer ran into a limit of time, memory or size."""
 
 
+class LearningWarning(UserWarning):
+    """The data left some rows undetermined, or EM had not settled."""
+
+
 class Interrupted(KeyboardInterrupt):
     """Ctrl-C stopped a search. `result` is the guaranteed answer that it had reached."""
 

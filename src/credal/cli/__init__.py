@@ -5,8 +5,8 @@ import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from credal.cli import asking
-from credal.cli.options import Parser
+from credal.cli import asking, learning
+from credal.cli.options import Parser, complain
 from credal.errors import CredalError
 
 INTERRUPTED = 130
@@ -17,16 +17,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser = Parser(prog="credal", description="Inference in credal networks.")
     parser.add_argument("--version", action="version", version=version("credal-trees"))
     commands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
-    for module in (asking,):
+    for module in (asking, learning):
         module.add_commands(commands)
     options = parser.parse_args(arguments)
     try:
         return int(options.run(options) or 0)
     except CredalError as error:
-        print("credal:", " ".join(str(error).splitlines()), file=sys.stderr)
+        complain(error)
         return 1
     except KeyboardInterrupt:
-        print("credal: interrupted", file=sys.stderr)
+        complain("interrupted")
         return INTERRUPTED
     except BrokenPipeError:
         # The reader has left, as `head` does; Python would complain when it flushes at exit.

@@ -1,16 +1,20 @@
 """The arguments that several commands share."""
 
 import argparse
+import io
 import json
 import math
+import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, NoReturn, Protocol, TypeAlias
 
 from credal.errors import FormatError, Interrupted, QueryError
 from credal.inference.limits import DEFAULT_MEMORY_LIMIT, DEFAULT_TIME_LIMIT, DEFAULT_TOLERANCE
 from credal.io.files import EXAMPLES, example, load
+from credal.io.spreadsheets import write_rows
+from credal.io.text import replacing
 from credal.model.contamination import contaminate
 from credal.model.network import Network
 from credal.progress import progress_bar
@@ -169,3 +173,36 @@ def search(run: Callable[..., Result], options: Options) -> None:
         show(stop.result, options)
         raise
     show(result, options)
+
+
+def complain(message: object) -> None:
+    """Print a fault or a warning, in one line."""
+    print("credal:", " ".join(str(message).splitlines()), file=sys.stderr)
+
+
+def add_reading(parser: Parser) -> None:
+    """Arguments that `reading` reads."""
+    add = parser.add_argument
+    add("--missing", action="append", default=[], metavar="TEXT", help="means no value; repeatable")
+    add("--encoding", help="of a file in neither Unicode nor the Western code page")
+
+
+def reading(options: Options) -> dict[str, Any]:
+    """How to read a CSV file, as keywords."""
+    return {"missing": options.missing, "encoding": options.encoding}
+
+
+def add_output(parser: Parser) -> None:
+    """The argument that `write_csv` reads."""
+    parser.add_argument("--output", "-o", help="the CSV file to write; by default, it is printed")
+
+
+def write_csv(rows: Iterable[Iterable[object]], options: Options) -> None:
+    """Print rows, or save them."""
+    if options.output is None:
+        write_rows(sys.stdout, rows)
+        return
+    with replacing(Path(options.output)) as file:
+        text = io.TextIOWrapper(file, "utf-8", newline="")
+        write_rows(text, rows)
+        text.detach()

@@ -6,6 +6,8 @@ from typing import TypeVar
 from credal.errors import Interrupted
 from credal.inference.limits import Progress
 from credal.inference.question import Question
+from credal.model.network import Network
+from credal.solver.cache import TableCache
 from credal.solver.coarse import NoMember
 from credal.solver.ledger import Ledger, Status
 from credal.solver.objectives import Objectives
@@ -23,7 +25,8 @@ def answer(
     progress: Progress | None = None,
 ) -> _Result:
     """The result that `make` builds from the solver's brackets."""
-    task = Task(question.net.derived(pack), question.targets, question.allowed)
+    net = question.net
+    task = Task(net.derived(pack), question.targets, question.allowed, net.derived(_new_cache))
     try:
         ledger = solve(task, objectives, settings, progress and (lambda now: progress(make(now))))
     except NoMember:
@@ -31,3 +34,7 @@ def answer(
     if ledger.status is Status.INTERRUPTED:
         raise Interrupted(make(ledger))
     return make(ledger)
+
+
+def _new_cache(_: Network) -> TableCache:
+    return TableCache()

@@ -51,6 +51,16 @@ class Bounds(StateIntervals):
         self.inner_lower, self.inner_upper = self._shaped(inner_lower), self._shaped(inner_upper)
         self._witnesses = Witnesses(question.net, question, list(ledger.members))
 
+    @classmethod
+    def of_posterior(cls, question: Question, posterior: Floats) -> "Bounds":
+        """The answer in a precise network."""
+        bounds = cls.__new__(cls)
+        StateIntervals.__init__(bounds, question, posterior, posterior)
+        bounds.inner_lower = bounds.inner_upper = bounds.lower
+        bounds.status, bounds.gap, bounds.exact = Status.CONVERGED, 0.0, True
+        bounds._witnesses = Witnesses(question.net, question, [None])
+        return bounds
+
     def witness(self, state: object, side: str) -> Network:
         """The precise network that attains a state's inner `"lower"` or `"upper"` value."""
         return self._witnesses.network(self._question.position(state), side)

@@ -65,6 +65,12 @@ class Question(NamedTuple):
         return ImpossibleEvidence(f"the evidence has probability zero: {self.describe_evidence()}")
 
 
+def check_network(net: Network) -> None:
+    """Refuse anything else in a network's place."""
+    if not isinstance(net, Network):
+        raise QueryError(f"the first argument must be a Network, not {type(net).__name__}")
+
+
 def parse_question(net: Network, target: Target, evidence: Evidence | None) -> Question:
     """Check a target and evidence against a network."""
     allowed = parse_states(net, evidence, "evidence")
@@ -81,8 +87,7 @@ def parse_question(net: Network, target: Target, evidence: Evidence | None) -> Q
 
 def parse_states(net: Network, given: Evidence | None, what: str) -> Allowed:
     """The states that evidence or an event allows each of its variables."""
-    if not isinstance(net, Network):
-        raise QueryError(f"the first argument must be a Network, not {type(net).__name__}")
+    check_network(net)
     if given is None:
         return {}
     if not hasattr(given, "items"):

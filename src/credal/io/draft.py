@@ -10,11 +10,10 @@ import numpy as np
 from credal.arrays import Floats, Ints
 from credal.errors import FormatError, ModelError, nearest
 from credal.model.checks import RowError
-from credal.model.network import Network
+from credal.model.network import MAX_ENTRIES, Network
 from credal.model.node import Node, States, row_name
 from credal.model.rows import Rows
 
-MAX_ENTRIES = 2**25  # in all the tables of one file
 MAX_STATES = 2**16
 MAX_PARENTS = 60
 

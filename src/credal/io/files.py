@@ -8,7 +8,7 @@ from pathlib import Path
 from credal.errors import FormatError, UnknownName, nearest
 from credal.io import bif, native, uai
 from credal.io.draft import Draft
-from credal.io.text import PathLike, decode, extension, read_bytes, write_bytes
+from credal.io.text import PathLike, decode, extension, read_bytes, replacing
 from credal.model.network import Network
 
 EXAMPLES = ("alarm", "asia", "burglary", "insurance")
@@ -33,7 +33,8 @@ def save(net: Network, path: PathLike) -> None:
     file = Path(path)
     if extension(file) not in _WRITERS:
         raise FormatError(str(file), None, f"the extension must be one of {', '.join(_WRITERS)}")
-    write_bytes(file, _WRITERS[extension(file)](net).encode())
+    with replacing(file) as draft:
+        draft.write(_WRITERS[extension(file)](net).encode())
 
 
 @functools.cache

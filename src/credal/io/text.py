@@ -5,7 +5,10 @@ import os
 import secrets
 import shutil
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO, cast
 
 from credal.errors import FormatError
 
@@ -51,13 +54,20 @@ def decode(data: bytes, encoding: str | None = None) -> str:
     return (text if data and text else "").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def write_bytes(path: Path, data: bytes) -> None:
-    """Replace a file in one step, so that a failure leaves the old one whole."""
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A file that takes a path's place in one step, so that a failure leaves the old one whole."""
     final = Path(os.path.realpath(path))
     draft = final.with_name(f".{secrets.token_hex(8)}.tmp")
     try:
+        if final.exists() and not final.is_file():
+            raise FormatError(str(path), None, "it is not an ordinary file")
         with draft.open("xb") as file:
-            file.write(gzip.compress(data, mtime=0) if is_gzip(path) else data)
+            if is_gzip(path):
+                with gzip.GzipFile("", "wb", 6, file, mtime=0) as packed:
+                    yield cast("BinaryIO", packed)
+            else:
+                yield file
             file.flush()
             os.fsync(file.fileno())
         if final.exists():

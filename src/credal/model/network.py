@@ -7,6 +7,8 @@ from typing import Any, TypeVar, cast
 from credal.errors import ModelError, UnknownName, nearest
 from credal.model.node import Node
 
+MAX_ENTRIES = 2**25  # in all the tables that one file or one data set may call for
+
 _Derived = TypeVar("_Derived")
 
 

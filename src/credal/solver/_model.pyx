@@ -55,6 +55,9 @@ cdef class Model:
             for link in range(self.parent_starts[variable], self.parent_starts[variable + 1])
         ]
 
+    def parents_first(self):
+        return self.order.base.tolist()
+
     def size_of(self, int32_t variable):
         return self.sizes[variable]
 

@@ -75,7 +75,7 @@ cdef class Plan:
     cdef Schedule schedule
     cdef Arena arena
     cdef Meter* meter
-    cdef Problem problem
+    cdef readonly Problem problem
     cdef bint for_bounds
     cdef bint is_indexed
     cdef readonly double entries

@@ -6,6 +6,7 @@ from credal.solver._problem import Problem
 
 @final
 class Plan:
+    problem: Problem
     entries: float
     largest: float
     operations: float

@@ -13,4 +13,5 @@ class Relevance:
         targets: tuple[int, ...],
         allowed: dict[int, tuple[int, ...]],
         budget: Budget,
+        kept: tuple[int, ...] = (),
     ) -> None: ...

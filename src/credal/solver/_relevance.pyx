@@ -23,9 +23,12 @@ cdef inline int32_t find_root(int32_t* links, int32_t variable) noexcept nogil:
 
 @cython.final
 cdef class Relevance:
-    """The reduction of a network by `allowed` states. With no targets, all evidence is needed."""
+    """The reduction of a network by `allowed` states.
 
-    def __cinit__(self, Model model not None, tuple targets, dict allowed, Budget budget):
+    With no targets, all evidence is needed, and so are the variables that are `kept`.
+    """
+
+    def __cinit__(self, Model model not None, tuple targets, dict allowed, Budget budget, tuple kept=()):
         cdef int32_t variable, parent, index, state, count = len(targets)
         cdef int64_t link
         self.arena, self.model, self.targets = Arena(budget), model, targets
@@ -40,6 +43,8 @@ cdef class Relevance:
             self.live_counts[variable] = model.sizes[variable]
         for index, variable in enumerate(targets):
             listed[index], wanted[variable] = variable, True
+        for variable in kept:
+            self.parts[variable], wanted[variable] = NEEDED, True
         for variable, states in allowed.items():
             memset(self.live + model.state_starts[variable], 0, model.sizes[variable])
             for state in states:

@@ -11,7 +11,9 @@ from credal.solver._elimination import Elimination
 from credal.solver._model import Model
 from credal.solver._plan import Plan
 from credal.solver._problem import Problem
+from credal.solver._recall import evaluate_with
 from credal.solver._relevance import Relevance
+from credal.solver.cache import CAPACITY, TableCache
 from credal.solver.coarse import NoMember
 from credal.solver.formulation import Formulation
 from credal.solver.ledger import Ledger, Status
@@ -21,6 +23,7 @@ from credal.solver.scheduler import Scheduler, WorkLimitReached
 from credal.solver.strategy import narrow
 
 SECONDS_BETWEEN_REPORTS = 0.1
+WORTH_CACHING = 100_000  # operations
 
 
 class Task(NamedTuple):
@@ -29,6 +32,7 @@ class Task(NamedTuple):
     model: Model
     targets: tuple[int, ...]
     allowed: dict[int, tuple[int, ...]]
+    cache: TableCache
 
 
 class Settings(NamedTuple):
@@ -70,14 +74,14 @@ def _fill(
     ledger: Ledger, task: Task, settings: Settings, report: Callable[[Ledger], object] | None
 ) -> Status:
     budget = settings.budget
-    relevance = Relevance(*task, budget)
+    relevance = Relevance(task.model, task.targets, task.allowed, budget)
     if relevance.is_impossible:
         raise NoMember
     problem = Problem(relevance, budget)
     ledger.keep(problem.cells)
     plan = None
     with suppress(OutOfMemory):  # outer bounds need no member
-        plan = _enter_centre(ledger, relevance, problem, budget)
+        plan = _enter_centre(ledger, relevance, problem, task.cache, budget)
     if plan and problem.is_precise:
         ledger.close()
         return Status.CONVERGED
@@ -94,7 +98,9 @@ def _fill(
     return Status.STALLED if had_room else Status.MEMORY_LIMIT
 
 
-def _enter_centre(ledger: Ledger, relevance: Relevance, problem: Problem, budget: Budget) -> Plan:
+def _enter_centre(
+    ledger: Ledger, relevance: Relevance, problem: Problem, cache: TableCache, budget: Budget
+) -> Plan:
     """The centre gives mass to all that any member does, so it alone decides what is possible."""
     if relevance.has_doubts:
         doubts = Problem(relevance, budget, True)
@@ -102,6 +108,8 @@ def _enter_centre(ledger: Ledger, relevance: Relevance, problem: Problem, budget
             raise NoMember
     plan = best_plan(problem, budget, 1 if problem.is_precise else 30)
     elimination, centre = Elimination(plan, budget), problem.centre
+    if problem.is_precise and plan.operations > WORTH_CACHING and budget.memory_left > CAPACITY:
+        evaluate_with(elimination, cache)
     posterior = elimination.solve(centre)[1]
     if posterior is None:
         raise NoMember

@@ -1,0 +1,61 @@
+"""Commands between networks and data."""
+
+import itertools
+import warnings
+
+from credal.cli import options as shared
+from credal.cli.options import Commands, Options
+from credal.errors import QueryError
+from credal.inference.sampling import sample
+from credal.io.files import save
+from credal.learning.estimators import Dirichlet, Estimator, ImpreciseDirichlet, MaximumLikelihood
+from credal.learning.learn import learn
+
+
+def add_commands(commands: Commands) -> None:
+    """Add this module's commands."""
+    parser = shared.add_command(commands, "learn", _learn)
+    add = parser.add_argument
+    add("data", help="a CSV file")
+    add("--output", "-o", required=True, help="the network file to write")
+    structure = parser.add_mutually_exclusive_group().add_argument
+    structure("--arc", nargs=2, action="append", metavar=("PARENT", "CHILD"), help="repeatable")
+    structure("--structure", metavar="NETWORK", help="a network whose arcs and states are kept")
+    estimator = parser.add_mutually_exclusive_group().add_argument
+    estimator("--s", type=float, default=2, help="of the imprecise Dirichlet model (%(default)s)")
+    estimator("--prior", type=float, help="learn a precise network, with this pseudo-count")
+    estimator("--maximum-likelihood", action="store_true", help="learn relative frequencies")
+    add("--fixed", action="append", default=[], metavar="NAME", help="keep its rows; repeatable")
+    add("--hidden", action="append", default=[], metavar="NAME", help="never observed; repeatable")
+    add("--case", choices=["merge", "keep"], help="for spellings such as Yes and yes")
+    shared.add_reading(parser)
+    parser = shared.add_command(commands, "sample", _sample)
+    shared.add_network(parser)
+    parser.add_argument("--samples", "-n", type=int, required=True)
+    parser.add_argument("--seed", type=int)
+    shared.add_output(parser)
+
+
+def _learn(options: Options) -> None:
+    """Learn a network's rows from data."""
+    estimator: Estimator = ImpreciseDirichlet(options.s)
+    if options.prior is not None:
+        estimator = Dirichlet(options.prior)
+    elif options.maximum_likelihood:
+        estimator = MaximumLikelihood()
+    if not options.structure and (options.fixed or options.hidden):
+        raise QueryError("--fixed and --hidden need --structure")
+    structure = shared.open_network(options.structure) if options.structure else options.arc or []
+    reading = {name: getattr(options, name) for name in ("fixed", "hidden", "case")}
+    with warnings.catch_warnings(record=True) as reports:
+        net = learn(options.data, structure, estimator, **reading, **shared.reading(options))
+    for report in reports:
+        shared.complain(report.message)
+    save(net, options.output)
+    print(f"{options.output}: {repr(net).strip('<>')}")
+
+
+def _sample(options: Options) -> None:
+    """Draw cases from a precise network, as CSV."""
+    columns = sample(shared.network(options), options.samples, seed=options.seed)
+    shared.write_csv(itertools.chain([columns], zip(*columns.values(), strict=True)), options)

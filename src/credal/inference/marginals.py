@@ -1,0 +1,136 @@
+"""The bounds of every variable at once."""
+
+import math
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import Any, Unpack
+
+from credal._budget import Budget, OutOfMemory, OutOfTime
+from credal.errors import Interrupted
+from credal.inference.bounds import Bounds, verdict
+from credal.inference.limits import Limits, Progress, start_clock
+from credal.inference.query import bounds_of
+from credal.inference.question import Evidence, Question, parse_states
+from credal.inference.results import Tabular
+from credal.model.network import Network
+from credal.solver.coarse import NoMember
+from credal.solver.junction import all_posteriors
+from credal.solver.ledger import Ledger, Status
+from credal.solver.objectives import EveryState
+from credal.solver.packing import pack
+from credal.solver.solve import Settings
+
+FIRST_ROUND = 0.25  # of a variable's even share; most need far less, and leave it to the others
+TIMED_OUT = (Status.TIME_LIMIT, Status.TIME_LIMIT_NO_MEMBER)
+
+
+class Marginals(Tabular, Mapping[str, Bounds]):
+    """Each variable's `Bounds`, by name. `gap` is the widest of their gaps."""
+
+    def __init__(self, question: Question, found: Mapping[int, Bounds]) -> None:
+        self._question, self._found = question, dict(found)
+
+    def __getitem__(self, name: str) -> Bounds:
+        variable = self._question.net.index(name)
+        if variable not in self._found:
+            question = self._question._replace(targets=(variable,))
+            ledger = Ledger(EveryState(question.shape[0]), 0, Budget())
+            ledger.status = Status.TIME_LIMIT_NO_MEMBER
+            self._found[variable] = Bounds(question, ledger)
+        return self._found[variable]
+
+    def __iter__(self) -> Iterator[str]:
+        return (node.name for node in self._question.net)
+
+    def __len__(self) -> int:
+        return len(self._question.net)
+
+    @property
+    def gap(self) -> float:
+        """The largest distance between an outer and its inner value."""
+        return max((bounds.gap for bounds in self.values()), default=0.0)
+
+    @property
+    def exact(self) -> bool:
+        """Whether every variable's bounds are exact."""
+        return all(bounds.exact for bounds in self.values())
+
+    def to_dict(self) -> dict[str, Any]:
+        """Each variable's fields, as plain values that JSON can hold."""
+        return {name: bounds.to_dict() for name, bounds in self.items()}
+
+    def _title(self) -> str:
+        evidence = self._question.describe_evidence()
+        return f"Every variable, given {evidence}" if evidence else "Every variable"
+
+    def _cells(self) -> tuple[list[str], list[list[str]]]:
+        rows = [
+            [name, state, *(f"{end:.6g}" for end in bounds[state]), f"{bounds.gap:.2g}"]
+            for name, bounds in self.items()
+            for state in bounds
+        ]
+        shown = 4 if self.exact else 5
+        return ["variable", "state", "lower", "upper", "gap"][:shown], [r[:shown] for r in rows]
+
+    def _verdict(self) -> str:
+        widest = max(self.values(), key=lambda bounds: bounds.gap, default=None)
+        return verdict(self.exact, self.gap, widest.status if widest else Status.CONVERGED)
+
+
+def marginals(
+    net: Network,
+    evidence: Evidence | None = None,
+    *,
+    progress: Progress | None = None,
+    **limits: Unpack[Limits],
+) -> Marginals:
+    """Bounds on every variable, given `evidence`. The limits are for all of them together."""
+    settings = start_clock(**limits)
+    question = Question(net, (), False, parse_states(net, evidence, "evidence"))
+    if net.is_precise and len(net):
+        with suppress(OutOfMemory, OutOfTime):  # single queries may need less
+            return Marginals(question, _by_junction_tree(question, settings.budget))
+    found: dict[int, Bounds] = {}
+    try:
+        for _ in _take_turns(question, settings, found):
+            if progress:
+                progress(Marginals(question, found))
+    except KeyboardInterrupt:
+        raise Interrupted(Marginals(question, found)) from None
+    return Marginals(question, found)
+
+
+def _by_junction_tree(question: Question, budget: Budget) -> dict[int, Bounds]:
+    net, allowed = question.net, question.allowed
+    try:
+        posteriors = all_posteriors(net.derived(pack), allowed, budget)
+    except NoMember:
+        raise question.impossible() from None
+    found, end = {}, 0
+    for variable, node in enumerate(net):
+        start, end = end, end + len(node.states)
+        own = Question(net, (variable,), False, allowed)
+        found[variable] = Bounds.of_posterior(own, posteriors[start:end])
+    return found
+
+
+def _take_turns(question: Question, settings: Settings, found: dict[int, Bounds]) -> Iterator[None]:
+    """Give all a short turn, then the rest to those that ran out. Yields now and then."""
+    clock, waiting = settings.budget, list(range(len(question.net)))
+    work_limit, pause = settings.work_limit / max(len(waiting), 1), Budget(0.1)
+    for share in (FIRST_ROUND, 1):
+        for turn, variable in enumerate(waiting):
+            if clock.seconds_left <= 0:
+                return
+            seconds = share * clock.seconds_left / (len(waiting) - turn)
+            own = settings._replace(
+                budget=Budget(seconds, clock.memory_limit), work_limit=work_limit
+            )
+            bounds = bounds_of(question._replace(targets=(variable,)), own)
+            if bounds.gap <= (found[variable].gap if variable in found else math.inf):
+                found[variable] = bounds
+            if pause.seconds_left < 0:
+                yield
+                pause = Budget(0.1)
+        waiting = [variable for variable in waiting if found[variable].status in TIMED_OUT]
+        waiting.sort(key=lambda variable: found[variable].gap)

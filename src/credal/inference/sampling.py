@@ -1,0 +1,118 @@
+"""Monte Carlo methods, for precise networks."""
+
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from credal._budget import Budget
+from credal.arrays import Floats
+from credal.errors import LimitExceeded, QueryError
+from credal.inference.method import Method
+from credal.inference.question import Question, check_network
+from credal.inference.results import Estimate
+from credal.model.network import Network
+from credal.solver._model import Model
+from credal.solver._relevance import Relevance
+from credal.solver._sampling import draw, tally
+from credal.solver.packing import pack
+
+MAX_SAMPLED_CELLS = 2**29
+
+
+class SampledEstimate(Estimate):
+    """Weighted frequencies, as both `lower` and `upper`, each with its `standard_error`.
+
+    `effective_samples` is the number of unweighted samples that would be as good. Where it is
+    small, the standard errors are poor estimates too.
+    """
+
+    _columns = ("lower", "upper", "standard_error")
+
+    def __init__(self, question: Question, shares: Floats, squares: Floats) -> None:
+        super().__init__(question, shares, shares)
+        variance = squares * (1 - shares) ** 2 + (squares.sum() - squares) * shares**2
+        self.standard_error = self._shaped(np.sqrt(variance))
+        self.effective_samples = float(f"{1 / squares.sum():.12g}")
+
+    def to_dict(self) -> dict[str, Any]:
+        """The fields, as plain values that JSON can hold."""
+        return {**super().to_dict(), "effective_samples": self.effective_samples}
+
+    def _verdict(self) -> str:
+        return (
+            f"An estimate from {self.effective_samples:,.0f} effective samples, with no guarantee."
+        )
+
+
+@dataclass(frozen=True)
+class _Sampling(Method[SampledEstimate]):
+    samples: int = 100_000
+    seed: int | None = None
+
+    _rejects: ClassVar[bool]
+
+    def __post_init__(self) -> None:
+        _check_count(self.samples, 1)
+        _first_word(self.seed)
+
+    def estimate(self, question: Question, budget: Budget) -> SampledEstimate:
+        """Answer within the budget, or raise `LimitExceeded`."""
+        task = _precise_model(question.net), question.targets, question.allowed
+        if Relevance(*task, budget).is_impossible:
+            raise question.impossible()
+        shares, squares = tally(*task, self.samples, _first_word(self.seed), self._rejects, budget)
+        if not shares.any():
+            raise LimitExceeded(
+                f"no sample of {self.samples:,} agreed with the evidence, which is rare or"
+                " impossible; take more samples, or leave out the method for an exact answer"
+            )
+        return SampledEstimate(question, shares, squares)
+
+
+class RejectionSampling(_Sampling):
+    """Draw whole cases, and count those that agree with the evidence."""
+
+    _rejects = True
+
+
+class LikelihoodWeighting(_Sampling):
+    """Fix the observed variables, and weigh each case by the probability that they had."""
+
+    _rejects = False
+
+
+def sample(net: Network, n: int, *, seed: int | None = None) -> dict[str, NDArray[np.object_]]:
+    """`n` independent cases of a precise network: for each variable, a column of its states."""
+    model = _precise_model(net)
+    _check_count(n, 0)
+    if n * len(net) > MAX_SAMPLED_CELLS:
+        raise LimitExceeded(f"a sample may have {MAX_SAMPLED_CELLS:,} cells; draw it in parts")
+    columns = zip(net, draw(model, n, _first_word(seed), Budget()), strict=True)
+    return {node.name: np.array(node.states, object)[codes] for node, codes in columns}
+
+
+def _precise_model(net: Network) -> Model:
+    check_network(net)
+    if not net.is_precise:
+        name = next(node.name for node in net if not node.is_precise)
+        raise QueryError(
+            f"a credal network has no one distribution to sample from, and {name!r} is imprecise;"
+            " ask for its bounds, or sample a member such as a witness"
+        )
+    return net.derived(pack)
+
+
+def _check_count(count: int, least: int) -> None:
+    if not isinstance(count, Integral) or not least <= count < 2**62:
+        raise QueryError(
+            f"the number of samples must be a whole number from {least}, not {count!r}"
+        )
+
+
+def _first_word(seed: int | None) -> int:
+    if seed is not None and (not isinstance(seed, Integral) or seed < 0):
+        raise QueryError(f"the seed must be a whole number of at least 0, not {seed!r}")
+    return int(np.random.SeedSequence(seed).generate_state(1, np.uint64)[0])

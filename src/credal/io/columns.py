@@ -1,0 +1,91 @@
+"""A data set, as coded columns of text."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from credal.arrays import Ints
+from credal.errors import FormatError, nearest
+
+
+class Column(NamedTuple):
+    """Each cell is a position in `spellings`, which may also hold those of other columns."""
+
+    cells: Ints
+    spellings: Sequence[str]
+    declared: Sequence[str] = ()  # the categories of a frame's column, seen or not
+    is_numeric: bool = False
+
+    def census(self) -> dict[int, int]:
+        """How many cells have each spelling that occurs."""
+        counts = np.bincount(self.cells)
+        present = np.flatnonzero(counts)
+        return dict(zip(present.tolist(), counts[present].tolist(), strict=True))
+
+
+class Columns(NamedTuple):
+    """`lines` holds each row's line in a file; a frame has none."""
+
+    source: str
+    names: list[str]
+    read: Callable[[int], Column]
+    length: int
+    header_line: int | None = None
+    lines: Sequence[int] | Ints | None = None
+
+    def error(self, row: int | None, cause: str) -> FormatError:
+        """The error for a row or, with None, for the header."""
+        if row is None:
+            return FormatError(self.source, self.header_line, cause)
+        if self.lines is None:
+            return FormatError(self.source, None, f"row {row + 1}: {cause}")
+        return FormatError(self.source, int(self.lines[row]), cause)
+
+    def find(self, wanted: Iterable[str]) -> dict[str, int]:
+        """The position of the column of each of these names that has one."""
+        positions: dict[str, int] = {}
+        matcher = Matcher(list(wanted))
+        for position, name in enumerate(self.names):
+            if name and (index := matcher.find(name)) is not None:
+                own = matcher.names[index]
+                if own in positions and name != own and self.names[positions[own]] == own:
+                    continue
+                if own in positions and (name != own or self.names[positions[own]] == own):
+                    raise self.error(None, f"there are two columns for {own!r}")
+                positions[own] = position
+        return positions
+
+    def lacks(self, name: str, advice: str = "") -> FormatError:
+        """The error for a column that is not there."""
+        return self.error(None, f"no column is {name!r}; {nearest(name, self.names)}{advice}")
+
+
+def tidy(text: str) -> str:
+    """Text without padding, and with each accent in one form."""
+    return unicodedata.normalize("NFC", text.strip())
+
+
+def folded(text: str) -> str:
+    """What is left of a spelling if letter case does not count either."""
+    return tidy(text).casefold()
+
+
+class Matcher:
+    """Finds a spelling among some names: exactly, or else if only one name is like it."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self.names = names
+        self._levels = [(key, defaultdict[str, list[int]](list)) for key in (str, tidy, folded)]
+        for key, positions in self._levels:
+            for position, name in enumerate(names):
+                positions[key(name)].append(position)
+
+    def find(self, spelling: str) -> int | None:
+        """The position of the name that is meant, if that is clear."""
+        for key, positions in self._levels:
+            if found := positions.get(key(spelling)):
+                return found[0] if len(found) == 1 else None
+        return None

@@ -1,0 +1,156 @@
+"""A structure, together with each variable's coded column."""
+
+import math
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple, TypedDict
+
+import numpy as np
+
+from credal.arrays import Ints
+from credal.errors import ModelError, QueryError
+from credal.io.cases import MISSING, codes_for, parse_markers, states_in
+from credal.io.columns import Columns
+from credal.io.frames import Data, open_data
+from credal.model.network import MAX_ENTRIES, Network
+from credal.model.node import Node, States
+
+Structure = Network | Iterable[Sequence[str]]
+Names = str | Collection[str]
+
+
+class Reading(TypedDict, total=False):
+    """See `learn`."""
+
+    fixed: Names
+    hidden: Names | Mapping[str, Sequence[str]]
+    missing: Names
+    case: str | None
+    encoding: str | None
+    progress: bool
+
+
+class Dataset(NamedTuple):
+    """`net` has the arcs and states, and the rows of the `fixed` nodes."""
+
+    net: Network
+    codes: list[Ints]
+    fixed: set[int]
+    columns: Columns
+    progress: bool
+
+    def family(self, variable: int) -> tuple[int, ...]:
+        """A variable's parents, then itself."""
+        return (*self.net.parent_positions[variable], variable)
+
+    def shape(self, variable: int) -> tuple[int, ...]:
+        """That of a variable's table."""
+        return tuple(len(self.net.nodes[member].states) for member in self.family(variable))
+
+    @property
+    def learned(self) -> list[int]:
+        """The variables that are not fixed."""
+        return [variable for variable in range(len(self.net)) if variable not in self.fixed]
+
+
+def prepare(
+    data: Data,
+    structure: Structure,
+    fixed: Names = (),
+    hidden: Names | Mapping[str, Sequence[str]] = (),
+    missing: Names = (),
+    case: str | None = None,
+    encoding: str | None = None,
+    progress: bool = True,
+) -> Dataset:
+    """Read the data, and check it against the structure."""
+    markers, held = parse_markers(missing), set[int]()
+    if isinstance(structure, Network):
+        net, held = structure, set(map(structure.index, _listed(fixed)))
+        columns = open_data(data, [node.name for node in net], encoding, progress)
+        codes = _codes(net, columns, held, set(map(net.index, _listed(hidden))), markers)
+    else:
+        if fixed or (hidden and not isinstance(hidden, Mapping)):
+            raise QueryError(
+                "fixed nodes need a Network as the structure; so do hidden ones, unless"
+                " `hidden` maps each to its states"
+            )
+        arcs, unseen = _arcs(structure), dict(hidden) if isinstance(hidden, Mapping) else {}
+        named = list(dict.fromkeys(name for arc in arcs for name in arc if name not in unseen))
+        columns = open_data(data, named, encoding, progress)
+        found = _variables(columns, named, markers, case)
+        for name, states in unseen.items():
+            found[name] = tuple(states), np.full(columns.length, MISSING, np.int32)
+        net = _skeleton({name: states for name, (states, _) in found.items()}, arcs)
+        codes = [own for _, own in found.values()]
+    for node, own in zip(net, codes, strict=True):
+        if len(node.states) == 1:
+            own[:] = 0
+    return Dataset(net, codes, held, columns, progress)
+
+
+def _listed(names: Names) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
+
+
+def _codes(
+    net: Network, columns: Columns, fixed: set[int], hidden: set[int], markers: frozenset[str]
+) -> list[Ints]:
+    positions, codes = columns.find(node.name for node in net), list[Ints]()
+    families = ((v, *parents) for v, parents in enumerate(net.parent_positions) if v not in fixed)
+    needed = {member for family in families for member in family}
+    for variable, node in enumerate(net):
+        if node.name in positions and variable not in hidden:
+            column = columns.read(positions[node.name])
+            codes.append(codes_for(columns, column, node.name, node.states, markers))
+        elif variable in needed and variable not in hidden:
+            raise columns.lacks(node.name, "; if it is never observed, name it as hidden")
+        else:
+            codes.append(np.full(columns.length, MISSING, np.int32))
+    return codes
+
+
+def _arcs(structure: object) -> list[tuple[str, str]]:
+    fault = "the structure must be a Network or a list of (parent, child) arcs"
+    if isinstance(structure, str | Mapping) or not isinstance(structure, Iterable):
+        raise QueryError(fault)
+    arcs = list(structure)
+    for arc in arcs:
+        if not isinstance(arc, tuple | list) or len(arc) != 2:
+            raise QueryError(f"{fault}, and {arc!r} is no arc")
+    return list(dict.fromkeys((str(parent), str(child)) for parent, child in arcs))
+
+
+def _variables(
+    columns: Columns, named: list[str], markers: frozenset[str], case: str | None
+) -> dict[str, tuple[States, Ints]]:
+    positions, found = columns.find(named), {}
+    for name in named:
+        if name not in positions:
+            raise columns.lacks(name)
+    as_in_arcs = {position: name for name, position in positions.items()}
+    for position, header in enumerate(columns.names):
+        name = as_in_arcs.get(position, header)
+        states, codes = states_in(columns, columns.read(position), name, markers, case)
+        if name in found:
+            raise columns.error(None, f"there are two columns for {name!r}")
+        if states and not name:
+            raise columns.error(None, f"column {position + 1} has no name; name it or remove it")
+        if name and not states:
+            raise columns.error(None, f"column {name!r} is empty, so its states are unknown")
+        if name:
+            found[name] = states, codes
+    return found
+
+
+def _skeleton(states: dict[str, States], arcs: list[tuple[str, str]]) -> Network:
+    parents: dict[str, list[str]] = {name: [] for name in states}
+    for parent, child in arcs:
+        parents[child].append(parent)
+    nodes, total = [], 0
+    for name, own in states.items():
+        rows = math.prod(len(states[parent]) for parent in parents[name])
+        total += rows * len(own)
+        if total > MAX_ENTRIES:
+            raise ModelError(f"node {name!r}: the tables would have over {MAX_ENTRIES:,} entries")
+        nodes.append(Node(name, own, np.ones((rows, len(own))) / len(own), parents[name]))
+    return Network(nodes)

@@ -1,0 +1,152 @@
+"""From counts to rows."""
+
+import math
+import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from numbers import Integral, Real
+from typing import Any, Unpack
+
+import numpy as np
+
+from credal.arrays import Floats
+from credal.errors import LearningWarning, QueryError
+from credal.io.frames import Data
+from credal.learning.counts import all_counts
+from credal.learning.dataset import Dataset, Reading, Structure, prepare
+from credal.learning.em import expected_counts, normalised
+from credal.model.node import Node, row_name, state_index
+from credal.model.rows import Rows
+
+NAMED_ROWS = 5  # in a warning
+
+
+class Estimator(ABC):
+    """A way to learn rows."""
+
+    @abstractmethod
+    def rows(self, data: Dataset) -> dict[int, Rows]:
+        """The rows of each variable that is not fixed."""
+
+
+@dataclass(frozen=True)
+class ImpreciseDirichlet(Estimator):
+    """Walley's model: every Dirichlet prior of strength `s`, and every completion of the data."""
+
+    s: float = 2.0
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.s, Real) or not 0 < self.s < math.inf:
+            raise QueryError(f"s must be a positive number, not {self.s!r}")
+
+    def rows(self, data: Dataset) -> dict[int, Rows]:
+        """The rows of each variable that is not fixed."""
+        rows = {}
+        for variable in data.learned:
+            complete, possible, stateless = all_counts(data, variable)
+            free, total = stateless + float(self.s), complete.sum(1, keepdims=True)
+            against = possible.sum(1, keepdims=True) - possible
+            rows[variable] = Rows.of_intervals(
+                complete / (total + against + free),
+                (complete + possible + free) / (total + possible + free),
+            )
+        return rows
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Precise(Estimator):
+    tolerance: float = field(default=1e-9, repr=False)
+    iterations: int = field(default=1000, repr=False)
+    seed: int = field(default=0, repr=False)
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.tolerance, Real) or not self.tolerance >= 0:
+            raise QueryError(f"tolerance must be a number of at least 0, not {self.tolerance!r}")
+        for name, value, least in (("iterations", self.iterations, 1), ("seed", self.seed, 0)):
+            if not isinstance(value, Integral) or value < least:
+                raise QueryError(f"{name} must be a whole number from {least}, not {value!r}")
+
+    @abstractmethod
+    def _priors(self, data: Dataset) -> dict[int, Floats]: ...
+
+    def _posteriors(self, data: Dataset) -> dict[int, Floats]:
+        priors = self._priors(data)
+        counts = expected_counts(data, priors, self.tolerance, self.iterations, self.seed)
+        return {variable: counts[variable] + prior for variable, prior in priors.items()}
+
+    def rows(self, data: Dataset) -> dict[int, Rows]:
+        """The rows of each variable that is not fixed."""
+        posteriors = self._posteriors(data)
+        _report_unseen(data, posteriors)
+        return {variable: Rows.of_points(normalised(own)) for variable, own in posteriors.items()}
+
+
+@dataclass(frozen=True)
+class MaximumLikelihood(_Precise):
+    """Relative frequencies. With missing cells, EM runs for up to so many `iterations`.
+
+    It stops once no expected count moves by more than `tolerance` times the number of cases.
+    `seed` sets the start for hidden variables.
+    """
+
+    def _priors(self, data: Dataset) -> dict[int, Floats]:
+        return {variable: np.zeros(1) for variable in data.learned}
+
+
+@dataclass(frozen=True)
+class Dirichlet(_Precise):
+    """The posterior mean. The keywords for EM are those of `MaximumLikelihood`.
+
+    `prior` is the pseudo-count of every entry, or a dict by variable, where one is the default.
+    A variable's is a number, an array for one row or for the whole table, or a dict by state.
+    """
+
+    prior: float | Mapping[str, Any] = 1.0
+
+    def posterior(
+        self, data: Data, structure: Structure, **reading: Unpack[Reading]
+    ) -> dict[str, Floats]:
+        """Each variable's pseudo-counts after the data, which can be the prior for more."""
+        prepared = prepare(data, structure, **reading)
+        return {
+            prepared.net.nodes[variable].name: counts.reshape(prepared.shape(variable))
+            for variable, counts in self._posteriors(prepared).items()
+        }
+
+    def _priors(self, data: Dataset) -> dict[int, Floats]:
+        if isinstance(self.prior, Mapping):
+            given = {data.net.index(name): prior for name, prior in self.prior.items()}
+        else:
+            given = dict.fromkeys(data.learned, self.prior)
+        nodes = data.net.nodes
+        return {v: _pseudo_counts(nodes[v], data.shape(v), given.get(v, 1)) for v in data.learned}
+
+
+def _pseudo_counts(node: Node, shape: tuple[int, ...], given: Any) -> Floats:
+    fault, flat = f"the prior of {node.name!r} must", node.rows.lower.shape
+    if isinstance(given, Mapping):
+        by_state = {state_index(node.name, node.states, key): given[key] for key in given}
+        given = [by_state[state] for state in sorted(by_state)]
+    try:
+        counts = np.array(given, float)
+    except (TypeError, ValueError, OverflowError):
+        raise QueryError(f"{fault} be made of numbers") from None
+    if counts.shape not in ((), shape[-1:], shape, flat):
+        raise QueryError(f"{fault} have the shape {shape[-1:]} or {shape}, not {counts.shape}")
+    if not ((counts >= 0) & (counts < 1e100)).all():
+        raise QueryError(f"{fault} be finite, and not negative")
+    return counts.reshape(flat) if counts.shape == shape else np.broadcast_to(counts, flat)
+
+
+def _report_unseen(data: Dataset, counts: dict[int, Floats]) -> None:
+    names, total = list[str](), 0
+    for variable, own in counts.items():
+        node, unseen = data.net.nodes[variable], np.flatnonzero(~own.any(1))
+        total += len(unseen)
+        for row in unseen[: NAMED_ROWS - len(names)].tolist():
+            names.append(f"{node.name} {row_name(node.parents, node.parent_states, row)}")
+    if total:
+        more = f" and {total - len(names):,} more" if total > len(names) else ""
+        message = f"no case falls in these rows, which are uniform: {', '.join(names)}{more}"
+        warnings.warn(message, LearningWarning, stacklevel=4)

@@ -1,0 +1,145 @@
+"""Every family's posterior at once. A plan is a junction tree: tables go up it, and derivatives down."""
+
+cimport cython
+from libc.stdint cimport int32_t, int64_t
+from libc.string cimport memset
+
+from credal._budget cimport Budget, spend
+from credal.solver._elimination cimport Elimination, Tables, pass_down
+from credal.solver._model cimport Model
+from credal.solver._plan cimport ENTER, FINISH, NONE, Plan, Schedule, Step, Visit
+from credal.solver._problem cimport LOST, Net, Node, Row
+from credal.solver._real cimport (
+    Wide, assign_wide, is_zero, left_range, quotient, real, scaled, to_double, watch_range,
+)
+
+
+@cython.final
+@cython.no_gc_clear
+cdef class Propagation(Elimination):
+    """For a problem with no targets."""
+
+    cdef double* shares  # for each entry: the posterior of its state together with its row
+
+    def __init__(self, Plan plan not None, Budget budget):
+        if plan.schedule.net.is_conditional:
+            raise ValueError("the problem has targets")
+        Elimination.__init__(self, plan, budget, True)
+        self.shares = <double*>self.arena.zeros(plan.schedule.net.entry_count, sizeof(double))
+
+    cdef int propagate(self) except -1 nogil:
+        """Fill in the shares. Returns whether the evidence is possible."""
+        self.evaluate()
+        if is_zero(self.total()):
+            return False
+        if not self.tables.is_wide:
+            watch_range()
+            distribute(&self.tables, <double*>self.tables.numbers, self.total(), self.shares)
+            if not left_range():
+                return True
+            self.allocate(True)
+            self.evaluate()
+        distribute(&self.tables, <Wide*>self.tables.numbers, self.total(), self.shares)
+        return True
+
+    def write_marginals(self, double[::1] marginals):
+        """Write the centre's posterior of each node, among all the model's states, if there is one."""
+        cdef const Net* net = self.tables.schedule.net
+        cdef Model model = self.plan.problem.model
+        cdef const Node* node
+        cdef const Row* last
+        cdef double[::1] sums = marginals.copy()
+        cdef double total
+        cdef int64_t number, at, state
+        if marginals.shape[0] != model.state_starts[model.count]:
+            raise ValueError("each state needs a place")
+        self.load(self.plan.problem.centre)
+        with nogil:
+            state = self.propagate()
+        if not state:
+            return False
+        for number in range(net.node_count):
+            node = net.nodes + number
+            last = net.rows + node.first_row + node.row_count - 1
+            memset(&sums[0], 0, node.size * sizeof(double))
+            total = 0
+            for at in range(net.rows[node.first_row].first, last.first + last.count):
+                if net.states[at] != LOST:
+                    sums[net.states[at]] += self.shares[at]
+            for state in range(node.size):
+                total += sums[state]
+            state = 0
+            for at in range(model.state_starts[node.variable], model.state_starts[node.variable + 1]):
+                marginals[at] = 0
+                if self.plan.problem.relevance.live[at]:
+                    marginals[at] = sums[state] / total
+                    state += 1
+        return True
+
+    def add_expected_counts(
+        self, const double[::1] parameters, const int64_t[::1] places, const int64_t[:, ::1] shifts,
+        const int32_t[:, ::1] seen, const double[::1] weights, double[::1] counts,
+    ):
+        """The expectation step, for some cases. Returns the first that is impossible, or -1.
+
+        In a case, an entry is the parameter at its place plus its node's shift, unless another
+        state of the node was seen. Its share, times the weight, is added to that parameter's count.
+        """
+        cdef const Net* net = self.tables.schedule.net
+        cdef int64_t case, at, first, end, shift
+        cdef int32_t number, state
+        with nogil:
+            for case in range(weights.shape[0]):
+                spend(self.tables.meter, 2 * net.entry_count)
+                end = 0
+                for number in range(net.node_count):
+                    first, end = end, end + net.nodes[number].row_count * net.nodes[number].size
+                    shift, state = shifts[case, number], seen[case, number]
+                    for at in range(first, end):
+                        self.tables.member[at] = (
+                            parameters[places[at] + shift] * ((state < 0) | (state == net.states[at]))
+                        )
+                memset(self.tables.is_stale, True, self.tables.schedule.step_count)
+                if not self.propagate():
+                    with gil:
+                        return case
+                end = 0
+                for number in range(net.node_count):
+                    first, end = end, end + net.nodes[number].row_count * net.nodes[number].size
+                    shift = shifts[case, number]
+                    for at in range(first, end):
+                        counts[places[at] + shift] += weights[case] * self.shares[at]
+        return -1
+
+
+cdef int distribute(Tables* tables, real* numbers, Wide total, double* shares) except -1 nogil:
+    cdef const Schedule* schedule = tables.schedule
+    cdef const Step* step
+    cdef Visit visit
+    cdef int64_t at
+    assign_wide(numbers + tables.slopes_at[schedule.step_count - 1], quotient(Wide(1, 0), total))
+    for at in range(3 * <int64_t>schedule.step_count):
+        visit = schedule.tour[at]
+        step = schedule.steps + visit.step
+        if visit.phase != FINISH:
+            if (step.first if visit.phase == ENTER else step.second) != NONE:
+                pass_down(tables, numbers, visit.step, visit.phase == ENTER)
+        elif step.first == NONE and step.node != NONE:
+            write_shares(
+                tables, schedule.net.nodes + step.node, numbers + tables.slopes_at[visit.step], shares
+            )
+    return 0
+
+
+cdef void write_shares(Tables* tables, const Node* node, const real* slopes, double* shares) noexcept nogil:
+    cdef const Net* net = tables.schedule.net
+    cdef int64_t row, at
+    for row in range(node.first_row, node.first_row + node.row_count):
+        for at in range(net.rows[row].first, net.rows[row].first + net.rows[row].count):
+            if net.states[at] == LOST:
+                continue
+            if real is double:
+                shares[at] = slopes[net.states[at]] * tables.member[at]
+            else:
+                shares[at] = to_double(scaled(slopes[net.states[at]], tables.member[at]))
+        slopes += node.size
