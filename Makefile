@@ -14,7 +14,7 @@ test: .venv/built .venv/has-test
 
 lint: .venv/built .venv/has-test .venv/has-lint
 	$(BIN)/ruff check .
-	$(BIN)/ruff format --check --quiet src tests bench setup.py
+	$(BIN)/ruff format --check --quiet .
 	PATH="$(BIN):$$PATH" cython-lint $(filter-out %.h,$(KERNELS))
 	$(BIN)/mypy
 

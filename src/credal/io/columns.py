@@ -69,8 +69,8 @@ def tidy(text: str) -> str:
 
 
 def folded(text: str) -> str:
-    """What is left of a spelling if letter case does not count either."""
-    return tidy(text).casefold()
+    """What is left of a spelling if the case and the width of letters do not count either."""
+    return unicodedata.normalize("NFKC", text.strip()).casefold()
 
 
 class Matcher:

@@ -8,6 +8,7 @@ from credal.solver.formulation import Pairs
 
 MOST_ORDERS = 1000
 MOST_PLANNING = 150_000_000  # work
+CALL_WORK = 3000
 
 
 def best_plan(
@@ -18,7 +19,8 @@ def best_plan(
     best, least = greedy_order(problem, for_bounds, delays, 0, budget)
     for seed in range(1, MOST_ORDERS):
         is_tight = 8 * least > budget.memory_left
-        if budget.work - start > min(max(uses, 50 * is_tight) * least / 4, MOST_PLANNING):
+        spent = budget.work - start + seed * CALL_WORK
+        if spent > min(max(uses, 50 * is_tight) * least / 4, MOST_PLANNING):
             break
         order, size = greedy_order(problem, for_bounds, delays, seed, budget)
         if size < least:
