@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 KERNELS := $(shell find src -name '*.pyx' -o -name '*.pxd' -o -name '*.h')
 
-.PHONY: demo test lint bench dist clean
+.PHONY: demo test lint bench fuzz dist clean
 
 demo: .venv/built
 	$(BIN)/credal query alarm --contaminate 0.05 --target LVFAILURE \
@@ -18,8 +18,13 @@ lint: .venv/built .venv/has-test .venv/has-lint
 	PATH="$(BIN):$$PATH" cython-lint $(filter-out %.h,$(KERNELS))
 	$(BIN)/mypy
 
-bench: .venv/built .venv/has-test .venv/has-bench
+bench: .venv/built .venv/has-test
 	$(BIN)/pytest -q bench
+
+FUZZ_SECONDS ?= 300
+fuzz: $(addprefix fuzz-,bif xml xdsl net uai json evid csv)
+fuzz-%: .venv/built .venv/has-fuzz
+	$(BIN)/python fuzz/run.py $* -max_total_time=$(FUZZ_SECONDS)
 
 # The wheel is built from the sdist, and must answer a query outside the checkout.
 dist: .venv/built .venv/has-lint

@@ -3,12 +3,12 @@
 import time
 
 import numpy as np
+import pyagrum as gum
 import pytest
 from networks import random_questions
 
 import credal
 
-gum = pytest.importorskip("pyagrum")
 gum.setNumberOfThreads(1)
 
 NETWORKS = ["alarm", "insurance", "hailfinder", "hepar2", "win95pts", "andes", "water", "pigs"]
@@ -19,14 +19,7 @@ SAMPLES = 2000
 def both(shared, name):
     net = credal.load(shared / "networks" / f"{name}.bif.gz")
     credal.probability(net, {})  # packs the arrays, as loading does for pyAgrum
-    theirs = gum.BayesNet()
-    for node in net:
-        theirs.add(gum.LabelizedVariable(node.name, "", list(node.states)))
-    for node in net:
-        for parent in reversed(node.parents):
-            theirs.addArc(parent, node.name)
-        theirs.cpt(node.name).fillWith(node.table.ravel().tolist())
-    return net, theirs
+    return net, credal.to_pyagrum(net)
 
 
 def timed(call, *arguments, **keywords):

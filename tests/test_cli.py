@@ -72,3 +72,15 @@ def test_sample_then_learn(run, tmp_path):
     status, _, error = run(f"learn --maximum-likelihood {arcs} -o", net, data)
     assert status == 0 and "dysp (tub=yes, either=no)" in error
     assert "effective samples" in run("query asia -t lung --method weighting --seed 1")[1]
+
+
+def test_convert_and_info(run, tmp_path):
+    assert run("convert asia", tmp_path / "a.xdsl")[0] == 0
+    assert "8 variables and 8 arcs" in run("info", tmp_path / "a.xdsl")[1]
+    assert (
+        json.loads(run("info asia --contaminate 0.1 --json")[1])["nodes"][1]["imprecise_rows"] == 2
+    )
+    status, _, error = run("convert asia --contaminate 0.1", tmp_path / "a.xdsl")
+    assert status == 1 and "imprecise" in error
+    (tmp_path / "e.evid").write_text("1 2 0")
+    assert "smoke=yes" in run("query asia -t lung --evidence-file", tmp_path / "e.evid")[1]

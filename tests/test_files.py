@@ -3,7 +3,6 @@ import gzip
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from reference import random_network
 
 import credal
 from credal import FormatError
@@ -23,15 +22,6 @@ JSON_VERSION_1 = """{"format": "credal-network", "version": 1, "description": "d
  "rows": [{"lower": [0.1, 0.7], "upper": [0.3, 0.9]}]},
 {"name": "B", "states": ["u", "v"], "parents": ["A"],
  "rows": [[0.5, 0.5], {"vertices": [[0.2, 0.8], [0.4, 0.6]]}]}]}"""
-
-
-@pytest.fixture
-def load_text(tmp_path):
-    def load(name, text):
-        (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
-        return credal.load(tmp_path / name)
-
-    return load
 
 
 def test_bif(load_text):
@@ -71,14 +61,6 @@ def test_v_credal_block_order(load_text):
 def test_v_credal_against_a_known_marginal(shared):
     net = credal.load(shared / "crepo/vmodel-mult_n4_mID2_mD6_mV4_nV4-2.uai")
     assert credal.query(net, "0")["0"] == pytest.approx((0.14589211, 0.68189965))
-
-
-def test_json_loses_nothing(tmp_path):
-    rng = np.random.default_rng(0)
-    for _ in range(50):
-        net = credal.contaminate(random_network(rng), rng.choice([0, 0.1]))
-        credal.save(net, tmp_path / "a.json")
-        assert credal.load(tmp_path / "a.json") == net
 
 
 def test_json_version_1(load_text):

@@ -17,7 +17,8 @@ from credal.inference.results import Estimate
 from credal.inference.sampling import LikelihoodWeighting, RejectionSampling, sample
 from credal.inference.scalars import expectation, probability
 from credal.inference.tree_elimination import TreeElimination
-from credal.io.files import example, load, save
+from credal.io.bridges import from_pgmpy, from_pyagrum, to_pgmpy, to_pyagrum
+from credal.io.files import example, load, load_evidence, save
 from credal.learning.estimators import Dirichlet, ImpreciseDirichlet, MaximumLikelihood
 from credal.learning.learn import learn
 from credal.model.constraints import Constraints
@@ -59,11 +60,16 @@ __all__ = [
     "contaminate",
     "example",
     "expectation",
+    "from_pgmpy",
+    "from_pyagrum",
     "learn",
     "load",
+    "load_evidence",
     "marginals",
     "probability",
     "query",
     "sample",
     "save",
+    "to_pgmpy",
+    "to_pyagrum",
 ]

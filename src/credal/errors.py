@@ -12,6 +12,8 @@ class CredalError(Exception):
 class ModelError(CredalError):
     """A network, node or credal set is not well formed."""
 
+    node = ""  # one that lies on a cycle, so that a reader can name its line
+
 
 class FormatError(CredalError):
     """A file cannot be read or written. `line` is None where no one line is at fault."""
@@ -43,6 +45,10 @@ class ImpossibleEvidence(CredalError):
 
 class LimitExceeded(CredalError):
     """Work that has no partial answer ran into a limit of time, memory or size."""
+
+
+class MissingExtra(CredalError, ImportError):
+    """An optional library is needed, but not installed."""
 
 
 class LearningWarning(UserWarning):

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from credal.cli import asking, learning
+from credal.cli import asking, files, learning
 from credal.cli.options import Parser, complain
 from credal.errors import CredalError
 
@@ -18,7 +18,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser = Parser(prog="credal", description="Inference in credal networks.")
     parser.add_argument("--version", action="version", version=version("credal-trees"))
     commands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
-    for module in (asking, learning):
+    for module in (asking, files, learning):
         module.add_commands(commands)
     options = parser.parse_args(arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal may lack the letters of a name

@@ -12,7 +12,7 @@ from typing import Any, NoReturn, Protocol, TypeAlias
 
 from credal.errors import FormatError, Interrupted, QueryError
 from credal.inference.limits import DEFAULT_MEMORY_LIMIT, DEFAULT_TIME_LIMIT, DEFAULT_TOLERANCE
-from credal.io.files import EXAMPLES, example, load
+from credal.io.files import EXAMPLES, example, load, load_evidence
 from credal.io.spreadsheets import write_rows
 from credal.io.text import replacing
 from credal.model.contamination import contaminate
@@ -56,6 +56,9 @@ def add_network(parser: Parser) -> None:
     """Arguments that `network` reads."""
     parser.add_argument("network", help=f"a file, or an example: {', '.join(EXAMPLES)}")
     parser.add_argument(
+        "--upper", metavar="FILE", help="upper bounds; the first file has the lower"
+    )
+    parser.add_argument(
         "--contaminate", type=float, metavar="EPSILON", help="widen the rows by this share"
     )
     parser.add_argument(
@@ -74,7 +77,7 @@ def open_network(name: str) -> Network:
 
 def network(options: Options) -> Network:
     """The network that the arguments describe."""
-    net = open_network(options.network)
+    net = load(options.network, options.upper) if options.upper else open_network(options.network)
     if options.contaminate is None:
         if options.nodes:
             raise QueryError("--nodes needs --contaminate")
@@ -105,6 +108,7 @@ def add_evidence(parser: Parser) -> None:
         metavar="NAME=STATE",
         help="an observation; repeatable; NAME=A|B means one of these",
     )
+    parser.add_argument("--evidence-file", metavar="FILE", help="one case, in the UAI format")
 
 
 def split_pair(pair: str, names: Callable[[str], bool]) -> tuple[str, str]:
@@ -129,7 +133,11 @@ def states_given(net: Network, pairs: list[str]) -> dict[str, list[str]]:
 
 def evidence(net: Network, options: Options) -> dict[str, list[str]]:
     """The evidence that the arguments give."""
-    return states_given(net, options.evidence)
+    cases = load_evidence(options.evidence_file, net) if options.evidence_file else [{}]
+    if len(cases) != 1:
+        raise FormatError(options.evidence_file, None, f"it has {len(cases)} cases, not one")
+    pairs = [f"{name}={state}" for name, state in cases[0].items()]
+    return states_given(net, pairs + options.evidence)
 
 
 def add_limits(parser: Parser) -> None:

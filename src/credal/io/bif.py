@@ -1,13 +1,16 @@
 """BIF, in the dialects of bnlearn, JavaBayes, aGrUM and pgmpy."""
 
+import itertools
 import math
 import re
 
 import numpy as np
 
 from credal.errors import nearest
-from credal.io.draft import Draft, TextDraft
-from credal.io.quoting import QUOTED, unquote, without_comments
+from credal.io.draft import Draft, words
+from credal.io.quoting import QUOTED, is_identifier, quote, unquote, without_comments
+from credal.io.scanner import Scanner, pattern
+from credal.model.network import Network
 
 _COMMENT = r"//[^\n]*+|/\*[\s\S]*?(?:\*/|\Z)"
 _KEYWORD = r"(?:property|type|variable|probability|table|default)\b"
@@ -15,28 +18,31 @@ _KEYWORD = r"(?:property|type|variable|probability|table|default)\b"
 _PROPERTY = rf'property\b((?:{QUOTED}|[^;"\n]|\n\s*+(?!{_KEYWORD}|[}}(]))*+);?'
 
 
-def _pattern(source: str) -> re.Pattern[str]:
-    return re.compile(source, re.IGNORECASE)
-
-
-_SPACE = _pattern(r"[\s;]*+")
-_NETWORK = _pattern(rf'network\b(?:{QUOTED}|[^{{"\n])*+\s*+\{{?')
-_VARIABLE = _pattern(rf'variable\b\s*+({QUOTED}|[^{{}}";\n]++)\s*+\{{?')
-_TYPE = _pattern(rf'type\s++discrete\s*+\[\s*+(\d{{1,9}})\s*+\]\s*+\{{((?:{QUOTED}|[^}}"])*+)\}}')
-_OTHER_TYPE = _pattern(r"type\s++(?!discrete)(\w++)")
-_PROBABILITY = _pattern(rf'probability\s*+\(((?:{QUOTED}|[^{{}};"])*+)\{{')
-_PROPERTY_STATEMENT = _pattern(_PROPERTY)
-_CLOSE = _pattern(r"\}")
-_ENTRY = _pattern(
+_NETWORK = pattern(rf'network\b(?:{QUOTED}|[^{{"\n])*+\s*+\{{?')
+_VARIABLE = pattern(rf'variable\b\s*+({QUOTED}|[^{{}}";\n]++)\s*+\{{?')
+_TYPE = pattern(rf'type\s++discrete\s*+\[\s*+(\d{{1,9}})\s*+\]\s*+\{{((?:{QUOTED}|[^}}"])*+)\}}')
+_OTHER_TYPE = pattern(r"type\s++(?!discrete)(\w++)")
+_PROBABILITY = pattern(rf'probability\s*+\(((?:{QUOTED}|[^{{}};"])*+)\{{')
+_PROPERTY_STATEMENT = pattern(_PROPERTY)
+_CLOSE = pattern(r"\}")
+_ENTRY = pattern(
     rf'[\s;]*+(?:\(((?:{QUOTED}|[^;")]++|\)(?=[^;)]*+\)))*+)\)|(table|default)\b)([^;{{}}]*+)[;]?'
 )
-_WORD = _pattern(rf'{QUOTED}|[^\s,|"]++')
-_ITEM = _pattern(rf'{QUOTED}|[^\s,"][^,"]*+')
+_WORD = pattern(rf'{QUOTED}|[^\s,|"]++')
+_ITEM = pattern(rf'{QUOTED}|[^\s,"][^,"]*+')
 
 
 def read(file: str, text: str) -> Draft:
     """The variables and tables of a BIF file."""
-    return _Reader(TextDraft(file, without_comments(text, _COMMENT))).read()
+    return _Reader(file, without_comments(text, _COMMENT)).read()
+
+
+def unsupported_property(text: str) -> str | None:
+    """Why a network with this property cannot be read, if the property changes its meaning."""
+    start = text[:100].replace('"', " ").lower().split()
+    if start[:2] == ["function", "max"]:
+        return "noisy-max tables are supported only in XDSL"
+    return "credal-set neighbourhoods are not supported" if start[:1] == ["credal-set"] else None
 
 
 def _names(text: str, count: int) -> list[str]:
@@ -48,31 +54,11 @@ def _names(text: str, count: int) -> list[str]:
     return text.split()
 
 
-class _Reader:
-    def __init__(self, draft: TextDraft) -> None:
-        self.draft, self.text, self.at = draft, draft.text, 0
-
-    def take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
-        if space := _SPACE.match(self.text, self.at):
-            self.at = space.end()
-        if match := pattern.match(self.text, self.at):
-            self.at = match.end()
-        return match
-
-    def unexpected(self, wanted: str) -> Exception:
-        found = self.text[self.at : self.at + 30].partition("\n")[0]
-        place = min(self.at, len(self.text.rstrip()))
-        return self.draft.error(
-            place, f"expected {wanted}, but {f'found {found!r}' if found else 'the file ends'}"
-        )
-
+class _Reader(Scanner):
     def skip_properties(self) -> None:
         while match := self.take(_PROPERTY_STATEMENT):
-            words = match[1].replace('"', " ").lower().split()
-            if words[:2] == ["function", "max"]:
-                raise self.draft.error(match.start(), "noisy-max tables in BIF are not supported")
-            if words[:1] == ["credal-set"]:
-                raise self.draft.error(match.start(), "credal-set neighbourhoods are not supported")
+            if cause := unsupported_property(match[1]):
+                raise self.error(match.start(), cause)
 
     def read(self) -> Draft:
         blocks = []
@@ -83,33 +69,31 @@ class _Reader:
             elif match := self.take(_VARIABLE):
                 self.variable(unquote(match[1].strip()), match.start())
             elif match := self.take(_PROBABILITY):
-                blocks.append((match, self.entries()))
-            elif self.at == len(self.text):
+                blocks.append((match, self.statements()))
+            elif self.is_finished:
                 break
             else:
                 raise self.unexpected("a network, variable or probability block")
         for header, entries in blocks:
-            self.table(header, entries)
-        return self.draft
+            self.define_table(header, entries)
+        return self
 
     def variable(self, name: str, place: int) -> None:
         self.skip_properties()
         if other := self.take(_OTHER_TYPE):
-            raise self.draft.error(
-                place, f"variable {name!r} is {other[1]}, which is not supported"
-            )
+            raise self.error(place, f"variable {name!r} is {other[1]}, which is not supported")
         if not (match := self.take(_TYPE)):
             raise self.unexpected(f"the type and states of {name!r}")
         states = _names(match[2], int(match[1]))
         if len(states) != int(match[1]):
             cause = f"variable {name!r} declares {match[1]} states, but lists {len(states)}"
-            raise self.draft.error(match.start(), cause)
-        self.draft.declare(name, states, place)
+            raise self.error(match.start(), cause)
+        self.declare(name, states, place)
         self.skip_properties()
         if not self.take(_CLOSE):
             raise self.unexpected(f"'}}' after variable {name!r}")
 
-    def entries(self) -> list[re.Match[str]]:
+    def statements(self) -> list[re.Match[str]]:
         entries = []
         while True:
             while match := _ENTRY.match(self.text, self.at):
@@ -125,56 +109,56 @@ class _Reader:
     def family(self, header: re.Match[str]) -> list[str]:
         inside = header[1].rstrip()
         if not inside.endswith(")"):
-            raise self.draft.error(header.start(), "expected ')' after the table's variables")
+            raise self.error(header.start(), "expected ')' after the table's variables")
         inside = inside[:-1]
         spaced = [name.strip() for name in re.split("[|,]", inside) if name.strip()]
-        if '"' not in inside and all(name in self.draft.states for name in spaced):
+        if '"' not in inside and all(name in self.states for name in spaced):
             names = spaced
         else:
             names = [unquote(word) for word in _WORD.findall(inside)]
         if not names:
-            raise self.draft.error(header.start(), "a table names no variable")
+            raise self.error(header.start(), "a table names no variable")
         return names
 
-    def table(self, header: re.Match[str], entries: list[re.Match[str]]) -> None:
-        draft, place = self.draft, header.start()
+    def define_table(self, header: re.Match[str], entries: list[re.Match[str]]) -> None:
+        place = header.start()
         name, *parents = self.family(header)
-        *sizes, states = draft.shape(name, parents, place)
+        *sizes, states = self.shape(name, parents, place)
         rows = np.zeros((math.prod(sizes), states))
         places = np.full(len(rows), -1)
-        positions = [{state: at for at, state in enumerate(draft.states[p])} for p in parents]
+        positions = [{state: at for at, state in enumerate(self.states[p])} for p in parents]
         keywords: dict[str, re.Match[str]] = {}
         labelled: set[int] = set()
         for entry in entries:
-            at, words = entry.start(3), entry[3].replace(",", " ").split()
+            at, given = entry.start(3), entry[3].replace(",", " ").split()
             if entry[2]:
                 if keywords.setdefault(entry[2].lower(), entry) is not entry:
                     cause = f"{name!r} has several '{entry[2]}' statements"
                     tied = "; tables whose rows are tied together are not supported"
-                    raise draft.error(at, cause + (tied if entry[2].lower() == "table" else ""))
+                    raise self.error(at, cause + (tied if entry[2].lower() == "table" else ""))
                 if entry[2].lower() == "table":
-                    rows[:] = draft.numbers(words, rows.size, name, at).reshape(states, -1).T
+                    rows[:] = self.numbers(given, rows.size, name, at).reshape(states, -1).T
                     places[:] = at
                 continue
             row = self.rows_labelled(entry, parents, positions)
             if isinstance(row, int):
                 if row in labelled:
-                    raise draft.error(at, f"{draft.row_name(name, parents, row)} is given twice")
+                    raise self.error(at, f"{self.row_name(name, parents, row)} is given twice")
                 labelled.add(row)
             else:
-                draft.count_entries(len(row) * states, at)
-            rows[row], places[row] = draft.numbers(words, states, name, at), at
+                self.count_entries(len(row) * states, at)
+            rows[row], places[row] = self.numbers(given, states, name, at), at
         if "table" in keywords and labelled:
-            raise draft.error(place, f"{name!r} has both a whole table and single rows")
+            raise self.error(place, f"{name!r} has both a whole table and single rows")
         if default := keywords.get("default"):
-            words, at = default[3].replace(",", " ").split(), default.start(3)
-            rows[places < 0] = draft.numbers(words, states, name, at)
+            given, at = default[3].replace(",", " ").split(), default.start(3)
+            rows[places < 0] = self.numbers(given, states, name, at)
             places[places < 0] = at
         if places.min() < 0:
-            raise draft.error(
-                place, f"{draft.row_name(name, parents, int(places.argmin()))} is missing"
+            raise self.error(
+                place, f"{self.row_name(name, parents, int(places.argmin()))} is missing"
             )
-        draft.define(name, parents, rows, place, places)
+        self.define(name, parents, rows, place, places)
 
     def rows_labelled(
         self, entry: re.Match[str], parents: list[str], positions: list[dict[str, int]]
@@ -183,7 +167,7 @@ class _Reader:
         labels = _names(entry[1], len(parents))
         if len(labels) != len(parents):
             cause = f"the row names {len(labels)} states for {len(parents)} parents"
-            raise self.draft.error(entry.start(1), cause)
+            raise self.error(entry.start(1), cause)
         row: int | np.ndarray = 0
         for parent, label, position in zip(parents, labels, positions, strict=True):
             if label in position:
@@ -192,5 +176,30 @@ class _Reader:
                 row = np.add.outer(row * len(position), np.arange(len(position))).ravel()
             else:
                 cause = f"{parent!r} has no state {label!r}; {nearest(label, position)}"
-                raise self.draft.error(entry.start(1), cause)
+                raise self.error(entry.start(1), cause)
         return row
+
+
+def write(net: Network) -> str:
+    """A precise network, with labelled rows."""
+    lines = ["network unnamed {", "}"]
+    for node in net:
+        states = f"[ {len(node.states)} ] {{ {', '.join(map(_state_word, node.states))} }}"
+        lines += [f"variable {_word(node.name)} {{", f"  type discrete {states};", "}"]
+    for node in net:
+        given = f" | {', '.join(map(_word, node.parents))}" if node.parents else ""
+        lines.append(f"probability ( {_word(node.name)}{given} ) {{")
+        labels = itertools.product(*(map(_state_word, states) for states in node.parent_states))
+        for label, row in zip(labels, node.rows.lower, strict=True):
+            start = f"({', '.join(label)})" if label else "table"
+            lines.append(f"  {start} {', '.join(words(row))};")
+        lines.append("}")
+    return "\n".join(lines) + "\n"
+
+
+def _word(name: str) -> str:
+    return name if is_identifier(name) else quote(name)
+
+
+def _state_word(state: str) -> str:
+    return state if re.fullmatch(r"\d[\w]*", state, re.ASCII) else _word(state)

@@ -3,26 +3,30 @@
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar, cast
 
 import numpy as np
 
 from credal.arrays import Floats, Ints
-from credal.errors import FormatError, ModelError, nearest
-from credal.model.checks import RowError
+from credal.errors import FormatError, LimitExceeded, ModelError, nearest
+from credal.model.checks import KEPT_SUM_ERROR, RowError
 from credal.model.network import MAX_ENTRIES, Network
 from credal.model.node import Node, States, row_name
 from credal.model.rows import Rows
 
 MAX_STATES = 2**16
 MAX_PARENTS = 60
+MAX_VARIABLES = 2**20
+MAX_DEPTH = 100
+
+_Array = TypeVar("_Array", bound=np.ndarray)
 
 
 class Definition(NamedTuple):
-    """A variable's rows as the file gives them: an array with a line for each, or a list."""
+    """A variable's rows as the file gives them: an array with a line for each, or sets."""
 
     parents: tuple[str, ...]
-    rows: Floats | list[object]
+    rows: Floats | list[object] | Rows
     place: int | None
     row_places: Sequence[int] | Ints | None
 
@@ -39,7 +43,9 @@ class Draft:
         self.states: dict[str, States] = {}
         self.definitions: dict[str, Definition] = {}
         self._places: dict[str, int | None] = {}
+        self._renamed: dict[str, tuple[str, Sequence[str]]] = {}
         self.entries = 0
+        self.has_weights = False  # whether a row may have any positive sum
 
     def line(self, place: int) -> int:
         """The line on which a place lies."""
@@ -51,12 +57,20 @@ class Draft:
 
     def declare(self, name: str, states: Sequence[str], place: int | None) -> None:
         """Add a variable."""
+        if not name:
+            raise self.error(place, "a variable has no name")
+        if len(self.states) == MAX_VARIABLES:
+            raise self.error(place, f"there are over {MAX_VARIABLES:,} variables, the limit")
         if name in self.states:
             raise self.error(place, f"variable {name!r} is declared twice")
         if not 0 < len(states) <= MAX_STATES:
             raise self.error(place, f"variable {name!r} must have 1 to {MAX_STATES:,} states")
         self.states[name] = tuple(states)
         self._places[name] = place
+
+    def rename(self, name: str, real_name: str, states: Sequence[str]) -> None:
+        """Give the names for which the file's identifiers stand. Calls set the nodes' order."""
+        self._renamed[name] = real_name, states
 
     def shape(self, name: str, parents: Sequence[str], place: int | None) -> list[int]:
         """The shape (parents..., states) of a table. Ask once, and before allocating it."""
@@ -88,11 +102,15 @@ class Draft:
             word = str(error).partition(": ")[2][:40]
             raise self.error(place, f"{word} in the table of {name!r} is no number") from None
 
+    def table(self, text: str, shape: Sequence[int], name: str, place: int | None) -> Floats:
+        """The numbers in a text, which must fill a shape."""
+        return self.numbers(text.replace(",", " ").split(), math.prod(shape), name, place)
+
     def define(
         self,
         name: str,
         parents: Sequence[str],
-        rows: Floats | list[object],
+        rows: Floats | list[object] | Rows,
         place: int | None,
         row_places: Sequence[int] | Ints | None = None,
     ) -> None:
@@ -119,35 +137,49 @@ class Draft:
             place = definition.place if places is None else places[error.row]
             cause = f"{self.row_name(name, definition.parents, error.row)}: {error}"
             raise self.error(place, cause) from None
-        except ModelError as error:
+        except (ModelError, LimitExceeded) as error:
             raise self.error(self._places[name], str(error)) from None
 
     def node(self, name: str) -> Node:
         """One checked variable."""
         with self.checking(name) as (parents, rows, _, _):
             if isinstance(rows, np.ndarray):
-                return Node(name, self.states[name], Rows.of_points(rows), parents)
-            return Node(
-                name, self.states[name], Rows.of_sets(rows, len(self.states[name])), parents
-            )
+                rows = Rows.of_points(_rescaled(rows) if self.has_weights else rows)
+            elif isinstance(rows, list):
+                rows = Rows.of_sets(rows, len(self.states[name]))
+            real_name, states = self._renamed.get(name) or (name, self.states[name])
+            parents = tuple(self._renamed.get(parent, (parent,))[0] for parent in parents)
+            return Node(real_name, states, rows, parents)
 
-    def network(self, nodes: list[Node] | None = None) -> Network:
-        """The checked network, of the file's own nodes unless others are given."""
+    def network(self) -> Network:
+        """The checked network."""
         if not self.states:
             raise self.error(None, "it declares no variables")
+        nodes = [self.node(name) for name in {**self._renamed, **self.states}]
         try:
-            return Network(nodes or [self.node(name) for name in self.states], self.description)
+            return Network(nodes, self.description)
         except ModelError as error:
-            raise self.error(None, str(error)) from None
+            place = self.definitions[error.node].place if error.node in self.definitions else None
+            raise self.error(place, str(error)) from None
 
 
-class TextDraft(Draft):
-    """A draft whose places are offsets into a text."""
+@np.errstate(all="ignore")
+def _rescaled(weights: Floats) -> Floats:
+    sums = weights.sum(1, keepdims=True)
+    is_kept = (np.abs(sums - 1) <= KEPT_SUM_ERROR) | ~((sums > 0) & (sums < np.inf))
+    return weights / np.where(is_kept, 1, sums)
 
-    def __init__(self, file: str, text: str) -> None:
-        super().__init__(file)
-        self.text = text
 
-    def line(self, place: int) -> int:
-        """The line on which an offset lies."""
-        return self.text.count("\n", 0, place) + 1
+class Unwritable(Exception):
+    """A format cannot hold a network."""
+
+
+def first_parent_fastest(entries: _Array, shape: Sequence[int]) -> _Array:
+    """The rows of a table that has the first parent fastest, in standard order."""
+    order = np.arange(math.prod(shape[:-1])).reshape(shape[-2::-1]).ravel("F")
+    return cast("_Array", entries.reshape(-1, shape[-1])[order])
+
+
+def words(numbers: Floats) -> Iterator[str]:
+    """The shortest text of each number that reads back to the same bits."""
+    return map(repr, numbers.ravel().tolist())

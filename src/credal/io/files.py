@@ -1,40 +1,106 @@
 """Loading and saving by file extension."""
 
 import functools
+import re
 from collections.abc import Callable
 from importlib import resources
 from pathlib import Path
+from typing import NamedTuple
 
-from credal.errors import FormatError, UnknownName, nearest
-from credal.io import bif, native, uai
-from credal.io.draft import Draft
-from credal.io.text import PathLike, decode, extension, read_bytes, replacing
-from credal.model.network import Network
+from credal.errors import FormatError, QueryError, UnknownName, nearest
+from credal.io import bif, hugin, native, pairs, uai, xdsl, xmlbif
+from credal.io.draft import MAX_PARENTS, MAX_STATES, MAX_VARIABLES, Draft, Unwritable
+from credal.io.markup import Document
+from credal.io.text import MAX_FILE_BYTES, PathLike, decode, extension, read_bytes, replacing
+from credal.model.network import MAX_ENTRIES, Network
 
 EXAMPLES = ("alarm", "asia", "burglary", "insurance")
-_READERS: dict[str, Callable[[str, str], Draft]] = {
-    ".json": native.read,
-    ".bif": bif.read,
-    ".uai": uai.read,
+
+
+class Format(NamedTuple):
+    """`read` takes a file's name and its text."""
+
+    read: Callable[[str, str], Draft]
+    write: Callable[[Network], str]
+    holds_sets: bool = False
+
+
+def _read_xml(file: str, text: str, twin: Draft | None = None) -> Draft:
+    document = Document(file, text)
+    if document.root.tag not in ("bif", "smile"):
+        cause = f"<{document.root.tag}> starts neither XMLBIF nor XDSL"
+        raise document.error(document.lines[document.root], cause)
+    return xmlbif.read(document, twin) if document.root.tag == "bif" else xdsl.read(document)
+
+
+def _read_bif(file: str, text: str) -> Draft:
+    is_xml = re.match(r"\s*+<", text)  # Weka and JavaBayes use the extension for both
+    return (_read_xml if is_xml else bif.read)(file, text)
+
+
+FORMATS = {
+    ".json": Format(native.read, native.write, holds_sets=True),
+    ".uai": Format(uai.read, uai.write, holds_sets=True),
+    ".bif": Format(_read_bif, bif.write),
+    ".net": Format(hugin.read, hugin.write),
+    ".xdsl": Format(_read_xml, xdsl.write),
+    **dict.fromkeys([".xml", ".bifxml", ".xmlbif"], Format(_read_xml, xmlbif.write)),
 }
-_WRITERS: dict[str, Callable[[Network], str]] = {".json": native.write}
 
 
-def load(path: PathLike) -> Network:
-    """The network in a file, whose format its extension names."""
+def _format(file: Path) -> Format:
+    if extension(file) not in FORMATS:
+        raise FormatError(str(file), None, f"the extension must be one of {', '.join(FORMATS)}")
+    return FORMATS[extension(file)]
+
+
+def _draft(path: PathLike, twin: Draft | None = None) -> Draft:
     file = Path(path)
-    if extension(file) not in _READERS:
-        raise FormatError(str(file), None, f"the extension must be one of {', '.join(_READERS)}")
-    return _READERS[extension(file)](str(file), decode(read_bytes(file))).network()
+    read, text = _format(file).read, decode(read_bytes(file))
+    return _read_xml(str(file), text, twin) if read is _read_xml else read(str(file), text)
+
+
+def load(path: PathLike, upper: PathLike | None = None) -> Network:
+    """The network in a file, whose format its extension names.
+
+    With `upper`, the two files hold the lower and the upper bounds of intervals.
+    """
+    draft = _draft(path)
+    return draft.network() if upper is None else pairs.join(draft, _draft(upper, draft))
+
+
+def load_evidence(path: PathLike, net: Network | None = None) -> list[dict[str, str]]:
+    """The cases in a UAI evidence file. With `net`, its numbers become that network's names."""
+    return uai.read_evidence(str(path), decode(read_bytes(Path(path))), net)
 
 
 def save(net: Network, path: PathLike) -> None:
-    """Write a network in the format that the extension names."""
+    """Write a network in the format that the extension names. A failure leaves the old file."""
+    if not isinstance(net, Network):
+        raise QueryError(f"save takes a Network and then a path, not {type(net).__name__} first")
     file = Path(path)
-    if extension(file) not in _WRITERS:
-        raise FormatError(str(file), None, f"the extension must be one of {', '.join(_WRITERS)}")
+    try:
+        _check_fit(net, _format(file))
+        content = _format(file).write(net).encode()
+        if len(content) > MAX_FILE_BYTES:
+            raise Unwritable(f"it would hold over {MAX_FILE_BYTES >> 20} MiB, the limit")
+    except (Unwritable, UnicodeError) as error:
+        raise FormatError(str(file), None, str(error)) from None
     with replacing(file) as draft:
-        draft.write(_WRITERS[extension(file)](net).encode())
+        draft.write(content)
+
+
+def _check_fit(net: Network, chosen: Format) -> None:
+    """Nothing is saved that could not be loaded again."""
+    if not 0 < len(net) <= MAX_VARIABLES or sum(n.rows.lower.size for n in net) > MAX_ENTRIES:
+        raise Unwritable(
+            f"a file holds 1 to {MAX_VARIABLES:,} variables, and {MAX_ENTRIES:,} entries"
+        )
+    for node in net:
+        if not (chosen.holds_sets or node.is_precise):
+            raise Unwritable(f"node {node.name!r} is imprecise, which only .json and .uai can hold")
+        if len(node.states) > MAX_STATES or len(node.parents) > MAX_PARENTS:
+            raise Unwritable(f"node {node.name!r} has more states or parents than a file may")
 
 
 @functools.cache

@@ -1,9 +1,12 @@
 """The project's own JSON format, which holds any network without loss."""
 
+import itertools
 import json
 import math
+import re
 from typing import Any
 
+from credal.errors import FormatError
 from credal.io.draft import Draft
 from credal.model.constraints import Constraints
 from credal.model.network import Network
@@ -12,6 +15,8 @@ from credal.model.sets import Intervals, Vertices
 
 FORMAT = "credal-network"
 VERSION = 1
+_ROWS = 2**32  # a place is this times a node's number, plus a row's; both count from one
+_BETWEEN = re.compile(r"[\s,:]*+")
 _SETS = {("vertices",): Vertices, ("lower", "upper"): Intervals, ("a", "b"): Constraints}
 
 
@@ -45,9 +50,41 @@ def _node_text(node: Node) -> str:
     return f'    {head[:-1]}, "rows": [\n      {rows}\n    ]}}'
 
 
+class _Json(Draft):
+    """A draft whose places stand for a node and a row. Their lines are found only for an error."""
+
+    def __init__(self, file: str, text: str) -> None:
+        super().__init__(file)
+        self._text = text
+
+    def line(self, place: int) -> int:
+        """The line of the document's start, of a node, or of one of its rows."""
+        at, (node, row) = self._skip(0), divmod(place, _ROWS)
+        path: list[str | int] = ["nodes", node - 1, "rows", row - 1]
+        for step in path[: 2 * bool(node) + 2 * bool(row)]:
+            at = self._descend(at, step)
+        return self._text.count("\n", 0, at) + 1
+
+    def _skip(self, at: int) -> int:
+        between = _BETWEEN.match(self._text, at)
+        return between.end() if between else at
+
+    def _descend(self, at: int, step: str | int) -> int:
+        """Where an object's field, or a list's item, starts."""
+        decoder, at = json.JSONDecoder(), self._skip(at + 1)
+        for position in itertools.count():
+            if position == step:
+                break
+            value, end = decoder.raw_decode(self._text, at)
+            at = self._skip(end)
+            if isinstance(step, str) and position % 2 == 0 and value == step:
+                break
+        return at
+
+
 def read(file: str, text: str) -> Draft:
     """The variables and tables of a JSON file."""
-    draft = Draft(file)
+    draft = _Json(file, text)
 
     def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         fields = {}
@@ -60,52 +97,53 @@ def read(file: str, text: str) -> Draft:
     try:
         document = json.loads(text, object_pairs_hook=without_repeats)
     except json.JSONDecodeError as error:
-        raise draft.error(error.lineno, error.msg) from None
+        raise FormatError(file, error.lineno, error.msg) from None
     except (RecursionError, ValueError):
         raise draft.error(None, "it nests too deeply, or has too long a number") from None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
-        raise draft.error(None, f'it lacks "format": "{FORMAT}"')
+        raise draft.error(0, f'it lacks "format": "{FORMAT}"')
     if document.get("version") != VERSION:
         cause = f"its format version is {document.get('version')!r}; this release reads {VERSION}"
-        raise draft.error(None, cause)
+        raise draft.error(0, cause)
     top: dict[str, type] = {"format": str, "version": int, "description": str, "nodes": list}
-    _, _, draft.description, nodes = _fields(
-        draft, {"description": "", **document}, top, "the file"
-    )
+    _, _, draft.description, nodes = _fields(draft, {"description": "", **document}, top, 0)
     tables = []
     for number, node in enumerate(nodes, 1):
         kinds: dict[str, type] = {"name": str, "states": list, "parents": list, "rows": list}
         given = {"parents": [], **node} if isinstance(node, dict) else {}
-        name, states, parents, rows = _fields(draft, given, kinds, f"node number {number}")
+        name, states, parents, rows = _fields(draft, given, kinds, place := number * _ROWS)
         if not all(isinstance(word, str) for word in (*states, *parents)):
-            raise draft.error(None, f"the states and parents of {name!r} must be strings")
-        draft.declare(name, states, None)
-        tables.append((name, parents, rows))
-    for name, parents, rows in tables:
-        _define(draft, name, parents, rows)
+            raise draft.error(place, f"the states and parents of {name!r} must be strings")
+        draft.declare(name, states, place)
+        tables.append((name, parents, rows, place))
+    for table in tables:
+        _define(draft, *table)
     return draft
 
 
-def _fields(draft: Draft, given: dict[str, Any], kinds: dict[str, type], what: str) -> list[Any]:
+def _fields(draft: Draft, given: dict[str, Any], kinds: dict[str, type], place: int) -> list[Any]:
+    what = f"node number {place // _ROWS}" if place else "the file"
     for key, kind in kinds.items():
         if not isinstance(given.get(key), kind):
-            raise draft.error(None, f"{what} needs the field {key!r}, of type {kind.__name__}")
+            raise draft.error(place, f"{what} needs the field {key!r}, of type {kind.__name__}")
     if unknown := given.keys() - kinds.keys():
-        raise draft.error(None, f"{what} has the unknown field {min(unknown)!r}")
+        raise draft.error(place, f"{what} has the unknown field {min(unknown)!r}")
     return [given[key] for key in kinds]
 
 
-def _define(draft: Draft, name: str, parents: list[str], rows: list[Any]) -> None:
-    needed = math.prod(draft.shape(name, parents, None)[:-1])
+def _define(draft: Draft, name: str, parents: list[str], rows: list[Any], place: int) -> None:
+    needed = math.prod(draft.shape(name, parents, place)[:-1])
     if len(rows) != needed:
-        raise draft.error(None, f"node {name!r} needs {needed} rows, but has {len(rows)}")
+        raise draft.error(place, f"node {name!r} needs {needed} rows, but has {len(rows)}")
     sets = []
     for index, row in enumerate(rows):
         if isinstance(row, dict):
             keys = tuple(sorted(row))
             if keys not in _SETS:
                 cause = f"no kind of credal set has the fields {list(keys)}"
-                raise draft.error(None, f"{draft.row_name(name, parents, index)}: {cause}")
+                raise draft.error(
+                    place + index + 1, f"{draft.row_name(name, parents, index)}: {cause}"
+                )
             row = _SETS[keys](*(row[key] for key in keys))
         sets.append(row)
-    draft.define(name, parents, sets, None)
+    draft.define(name, parents, sets, place, range(place + 1, place + 1 + needed))

@@ -45,13 +45,14 @@ def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
     return b"".join(pieces)
 
 
-def decode(data: bytes, encoding: str | None = None) -> str:
-    """Text with plain line ends: in `encoding`, by its byte-order mark, UTF-8 or Western."""
-    from bs4 import UnicodeDammit  # slow to import, and many programs read no file
+def decode(data: bytes) -> str:
+    """Text with plain line ends: by its byte-order mark, UTF-8, as XML declares, or Western."""
+    from bs4.dammit import EncodingDetector, UnicodeDammit  # slow, and many programs read no file
 
-    known = [encoding] if encoding else []
-    text = UnicodeDammit(data, known, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup
-    return (text if data and text else "").replace("\r\n", "\n").replace("\r", "\n")
+    declared = EncodingDetector.find_declared_encoding(data[:200]) or "utf-8"
+    dammit = UnicodeDammit(data, user_encodings=["utf-8", declared, "cp1252", "latin-1"])
+    text = dammit.unicode_markup if dammit.markup else ""
+    return (text or "").replace("\r\n", "\n").replace("\r", "\n")
 
 
 @contextmanager

@@ -1,59 +1,23 @@
 """The UAI family of formats, in which nothing has a name."""
 
-import itertools
 import math
 import re
+from contextlib import suppress
 
 import numpy as np
 
 from credal.arrays import Floats, Ints
-from credal.io.draft import MAX_PARENTS, MAX_STATES, Draft
+from credal.errors import LimitExceeded
+from credal.io.draft import MAX_PARENTS, MAX_STATES, Draft, Unwritable, first_parent_fastest, words
+from credal.io.tokens import Tokens
+from credal.model.checks import RESCALED_SUM_ERROR, RowError
+from credal.model.constraints import Constraints
+from credal.model.network import Network
+from credal.model.rows import Rows
 from credal.model.sets import Vertices
 
-_COMMENT = re.compile(r"(?:#|//)[^\n]*")
-
-
-class Tokens(Draft):
-    """A draft whose places count the words of a text, and a cursor over those words."""
-
-    def __init__(self, file: str, text: str) -> None:
-        super().__init__(file)
-        self.text = _COMMENT.sub("", text)
-        self.words = self.text.split()
-        self.at = 0
-
-    def line(self, place: int) -> int:
-        """The line of a word, or of the last one."""
-        seen = itertools.accumulate(len(line.split()) for line in self.text.split("\n"))
-        last = min(place, len(self.words) - 1)
-        return next(number for number, count in enumerate(seen, 1) if count > last)
-
-    def word(self, what: str) -> str:
-        """The next word."""
-        if self.at == len(self.words):
-            raise self.error(self.at, f"the file ends before {what}")
-        self.at += 1
-        return self.words[self.at - 1]
-
-    def count(self, what: str, least: int = 0, most: int = 10**15) -> int:
-        """The next word, as a whole number."""
-        word = self.word(what)
-        if not (word.isdecimal() and len(word) < 17):
-            raise self.error(self.at - 1, f"expected {what}, but found {word[:30]!r}")
-        if not least <= int(word) <= most:
-            raise self.error(self.at - 1, f"{what} must be from {least} to {most:,}, not {word}")
-        return int(word)
-
-    def block(self, name: str) -> Floats:
-        """A count, and then that many numbers."""
-        count = self.count(f"a count of numbers for variable {name}")
-        self.at += count
-        return self.numbers(self.words[self.at - count : self.at], count, name, self.at - count - 1)
-
-    def finish(self) -> None:
-        """Refuse anything that is left."""
-        if self.at < len(self.words):
-            raise self.error(self.at, f"expected the end, but found {self.words[self.at][:30]!r}")
+SLACKS = (0, 1e-9, 1e-5)  # Crema rounds coefficients to five decimals, which can empty a flat set
+_AGRUM_SCOPE = re.compile(r"[\d\s]++(?:(?<=   )# .+|# ?[^\s()]++\s*+)")
 
 
 def block_rows(sizes: list[int]) -> Ints:
@@ -66,12 +30,32 @@ def read(file: str, text: str) -> Draft:
     """The variables and tables of a UAI file."""
     tokens = Tokens(file, text)
     kind = tokens.word("the kind of network").upper()
-    if kind != "V-CREDAL":
+    if kind not in ("BAYES", "V-CREDAL", "H-CREDAL"):
         raise tokens.error(0, f"networks of the kind {kind[:30]!r} are not supported")
-    for name, parents, place in _scopes(tokens):
-        _read_vertices(tokens, name, parents, tokens.shape(name, parents, place))
+    scopes = _scopes(tokens)
+    is_agrum = kind == "BAYES" and _is_from_agrum(tokens, text, scopes[0][2])
+    for name, parents, place in scopes:
+        shape = tokens.shape(name, parents, place)
+        if kind == "BAYES":
+            _read_table(tokens, name, parents, shape, is_agrum)
+        elif kind == "V-CREDAL":
+            _read_vertices(tokens, name, parents, shape)
+        else:
+            _read_constraints(tokens, name, parents, shape)
     tokens.finish()
     return tokens
+
+
+def _is_from_agrum(tokens: Tokens, text: str, first_scope: int) -> bool:
+    """pyAgrum ends each scope with its variable's name, and comments on nothing before them."""
+    first, last = tokens.line(first_scope), tokens.line(tokens.at - 1)
+    lines = text.split("\n", last)[:last]
+    scopes = [line for line in lines[first - 1 :] if re.match(r"\s*+\d", line)]
+    return (
+        len(scopes) == len(tokens.states)
+        and all(map(_AGRUM_SCOPE.fullmatch, scopes))
+        and not any(re.match(r"[\s\w]*\d\s*+#", line[:1000]) for line in lines[: first - 1])
+    )
 
 
 def _scopes(tokens: Tokens) -> list[tuple[str, list[str], int]]:
@@ -83,7 +67,7 @@ def _scopes(tokens: Tokens) -> list[tuple[str, list[str], int]]:
         if tokens.entries > len(tokens.words):
             raise tokens.error(tokens.at - 1, "the file is too short for so many states")
         tokens.declare(str(variable), [str(state) for state in range(states)], tokens.at - 1)
-    scopes = []
+    tokens.entries, scopes = 0, []
     for _ in range(tokens.count("the number of tables", variables, variables)):
         place = tokens.at
         size = tokens.count("the size of a scope", 1, MAX_PARENTS + 1)
@@ -92,9 +76,36 @@ def _scopes(tokens: Tokens) -> list[tuple[str, list[str], int]]:
     return scopes
 
 
+def _read_table(
+    tokens: Tokens, name: str, parents: list[str], shape: list[int], is_agrum: bool
+) -> None:
+    place, count = tokens.at, math.prod(shape)
+    if tokens.words[place : place + 1] in (["AND"], ["OR"], ["NOT"], ["NOISY-OR"]):
+        raise tokens.error(
+            place, f"the {tokens.words[place]} gate of variable {name} is not supported"
+        )
+    numbers = tokens.block(name)
+    if len(numbers) != count:
+        raise tokens.error(place, f"variable {name} needs {count} numbers, but has {len(numbers)}")
+    rows, places = numbers.reshape(-1, shape[-1]), np.arange(place + 1, tokens.at, shape[-1])
+    if not _are_distributions(rows) and _are_distributions(numbers.reshape(shape[-1], -1).T):
+        cause = f"the rows of variable {name} do not sum to 1, unless the child varies slowest"
+        raise tokens.error(place, f"{cause}, as pgmpy has it; save the network as BIF")
+    if is_agrum:
+        rows, places = (
+            first_parent_fastest(rows, shape),
+            first_parent_fastest(places, [*shape[:-1], 1]),
+        )
+    tokens.define(name, parents, rows, place, places.ravel())
+
+
+def _are_distributions(rows: Floats) -> bool:
+    return bool((np.abs(rows.clip(0, 2).sum(1) - 1) <= RESCALED_SUM_ERROR + 1e-9).all())
+
+
 def _read_vertices(tokens: Tokens, name: str, parents: list[str], shape: list[int]) -> None:
     blocks, place = {}, tokens.at
-    for row in block_rows(shape[:-1]).tolist():
+    for row in map(int, block_rows(shape[:-1])):
         at, numbers = tokens.at, tokens.block(name)
         if not len(numbers) or len(numbers) % shape[-1]:
             cause = f"{len(numbers)} numbers are not vertices of {shape[-1]} states"
@@ -102,3 +113,85 @@ def _read_vertices(tokens: Tokens, name: str, parents: list[str], shape: list[in
         blocks[row] = Vertices(numbers.reshape(-1, shape[-1])), at
     rows, places = zip(*(blocks[row] for row in range(len(blocks))), strict=True)
     tokens.define(name, parents, list(rows), place, places)
+
+
+def _read_constraints(tokens: Tokens, name: str, parents: list[str], shape: list[int]) -> None:
+    place, rows, states = tokens.at, block_rows(shape[:-1]), shape[-1]
+    matrix, limits = tokens.block(name), tokens.block(name)
+    if len(matrix) != len(limits) * len(rows) * states:
+        cause = f"{len(matrix)} coefficients are not {len(limits)} lines of {len(rows) * states}"
+        raise tokens.error(place, f"variable {name}: {cause}")
+    if not (np.isfinite(matrix).all() and np.isfinite(limits).all()):
+        raise tokens.error(place, f"variable {name}: a constraint has NaN or infinity")
+    matrix = matrix.reshape(len(limits), len(rows), states)
+    touches = np.asarray(matrix.any(2))
+    for line in np.flatnonzero((touches.sum(1) > 1) | (~touches.any(1) & (limits < 0))).tolist():
+        fault = (
+            "ties rows together, which is not supported" if touches[line].any() else "is never met"
+        )
+        at = place + 1 + line * len(rows) * states
+        raise tokens.error(at, f"a constraint of variable {name} {fault}")
+    lower, upper = np.full((len(rows), states), float(states == 1)), np.ones((len(rows), states))
+    shaped = {}
+    for block in np.flatnonzero(touches.any(0)):
+        row, own = int(rows[block]), touches[:, block]
+        try:
+            found = _constrained(matrix[own, block], limits[own])
+        except RowError as error:
+            at = place + 1 + int(own.argmax()) * len(rows) * states
+            raise tokens.error(at, f"{tokens.row_name(name, parents, row)}: {error}") from None
+        lower[row], upper[row] = found.lower[0], found.upper[0]
+        if found.shaped:
+            shaped[row] = found.shaped[0]
+    tokens.define(name, parents, Rows(lower, upper, shaped), place)
+
+
+def _constrained(a: Floats, b: Floats) -> Rows:
+    scales = np.maximum(np.abs(a).max(1), np.abs(b))
+    a, b = a / scales[:, None], b / scales
+    for slack in SLACKS:
+        with suppress(RowError):
+            return Rows.of_sets([Constraints(a, b + slack)], a.shape[1])
+    return Rows.of_sets([Constraints(a, b)], a.shape[1])  # raises, with the file's own figures
+
+
+def write(net: Network) -> str:
+    """BAYES for a precise network, and V-CREDAL for any other."""
+    sizes = [len(node.states) for node in net]
+    lines = ["BAYES" if net.is_precise else "V-CREDAL", str(len(net))]
+    lines += [" ".join(map(str, sizes)), str(len(net))]
+    for child, parents in enumerate(net.parent_positions):
+        lines.append(" ".join(map(str, [len(parents) + 1, *parents, child])))
+    for node, parents in zip(net, net.parent_positions, strict=True):
+        blocks = [node.rows.lower]
+        if not net.is_precise:
+            try:
+                blocks = [
+                    node.rows[row].vertices for row in block_rows([sizes[p] for p in parents])
+                ]
+            except LimitExceeded as error:
+                raise Unwritable(f"node {node.name!r}: {error}; save it as JSON") from None
+        for block in blocks:
+            lines += ["", str(block.size), *(" ".join(words(row)) for row in block)]
+    return "\n".join(lines) + "\n"
+
+
+def read_evidence(file: str, text: str, net: Network | None) -> list[dict[str, str]]:
+    """The cases of an evidence file: by number, or by name if there is a network."""
+    tokens, cases = Tokens(file, text), list[dict[str, str]]()
+    if is_crema := [word.upper() for word in tokens.words[:1]] == ["EVID"]:
+        tokens.at = 1
+    count = tokens.count("the number of cases or observations")
+    if not is_crema and len(tokens.words) == 1 + 2 * count:
+        tokens.at, count = 0, 1
+    for _ in range(count):
+        cases.append(case := dict[str, str]())
+        for _ in range(tokens.count("the number of observations")):
+            variable = tokens.count("a variable", 0, len(net) - 1 if net else 10**15)
+            node = net.nodes[variable] if net else None
+            state = tokens.count("a state", 0, len(node.states) - 1 if node else MAX_STATES)
+            name, seen = (node.name, node.states[state]) if node else (str(variable), str(state))
+            if case.setdefault(name, seen) != seen:
+                raise tokens.error(tokens.at - 1, f"variable {variable} is given two states")
+    tokens.finish()
+    return cases

@@ -10,6 +10,7 @@ from credal.model.checks import RowError
 from credal.model.polytopes import Polytope
 from credal.model.sets import CredalSet, Intervals
 
+MAX_CONSTRAINTS = 4096
 LISTED_VERTICES = 20_000  # a set that may have more is searched by linear programs
 
 
@@ -48,6 +49,8 @@ class Constraints(CredalSet):
 
     @cached_property
     def _polytope(self) -> Polytope:
+        if max(self.a.shape) > MAX_CONSTRAINTS:
+            raise RowError(f"a set may have {MAX_CONSTRAINTS:,} constraints, on as many states")
         return Polytope(self.a / 2 - self.b[:, None] / 2)
 
     @property

@@ -130,7 +130,9 @@ def _parents_first(nodes: list[Node], parents: tuple[tuple[int, ...], ...]) -> t
         return tuple(graphlib.TopologicalSorter(dict(enumerate(parents))).static_order())
     except graphlib.CycleError as error:
         cycle = " -> ".join(nodes[position].name for position in error.args[1])
-        raise ModelError(f"the arcs form a cycle: {cycle}") from None
+        fault = ModelError(f"the arcs form a cycle: {cycle}")
+        fault.node = nodes[error.args[1][0]].name
+        raise fault from None
 
 
 def _all_precise(net: Network) -> bool:

@@ -1,0 +1,43 @@
+"""Commands on network files."""
+
+import json
+
+from credal.cli import options as shared
+from credal.cli.options import Commands, Options
+from credal.inference.results import text_table
+from credal.io.files import FORMATS, save
+
+
+def add_commands(commands: Commands) -> None:
+    """Add this module's commands."""
+    parser = shared.add_command(commands, "convert", _convert)
+    shared.add_network(parser)
+    parser.add_argument("output", help=f"a file that ends in {', '.join(FORMATS)}, and perhaps .gz")
+    parser = shared.add_command(commands, "info", _info)
+    shared.add_network(parser)
+    shared.add_json(parser)
+
+
+def _convert(options: Options) -> None:
+    """Save a network in another format."""
+    save(shared.network(options), options.output)
+
+
+def _info(options: Options) -> None:
+    """A network's variables, states and parents."""
+    net = shared.network(options)
+    imprecise = [int((node.rows.lower != node.rows.upper).any(1).sum()) for node in net]
+    if options.json:
+        nodes = [
+            {"name": n.name, "states": n.states, "parents": n.parents, "imprecise_rows": count}
+            for n, count in zip(net, imprecise, strict=True)
+        ]
+        whole = {"description": net.description, "is_precise": net.is_precise, "nodes": nodes}
+        print(json.dumps(whole))
+        return
+    rows = [
+        [node.name, f"{count} of {len(node.rows)}", ", ".join(node.states), ", ".join(node.parents)]
+        for node, count in zip(net, imprecise, strict=True)
+    ]
+    print(*filter(None, [f"A {repr(net).strip('<>')}.", net.description]), sep="\n")
+    print(*text_table(["variable", "imprecise rows", "states", "parents"], rows), sep="\n")

@@ -1,0 +1,76 @@
+"""Precise networks to and from the objects of pgmpy and pyAgrum."""
+
+import itertools
+from typing import Any
+
+import numpy as np
+
+from credal.errors import ModelError
+from credal.extras import require
+from credal.model.network import Network
+from credal.model.node import Node
+
+
+def _check_precise(net: Network, library: str) -> None:
+    for node in net:
+        if not node.is_precise:
+            raise ModelError(f"node {node.name!r} is imprecise; {library} can take only a witness")
+
+
+def to_pgmpy(net: Network) -> Any:
+    """A `DiscreteBayesianNetwork`."""
+    _check_precise(net, "pgmpy")
+    model = require("pgmpy.models", "pgmpy").DiscreteBayesianNetwork()
+    make_table = require("pgmpy.factors.discrete", "pgmpy").TabularCPD
+    model.add_nodes_from(node.name for node in net)
+    model.add_edges_from([(parent, node.name) for node in net for parent in node.parents])
+    for node in net:
+        names = {name: list(net[name].states) for name in (node.name, *node.parents)}
+        sizes = [len(states) for states in node.parent_states]
+        values = node.rows.lower.T.copy()
+        model.add_cpds(make_table(node.name, len(values), values, list(node.parents), sizes, names))
+    return model
+
+
+def from_pgmpy(model: Any) -> Network:
+    """The network of a `DiscreteBayesianNetwork`. Names and states become strings."""
+    if not hasattr(model, "get_cpds"):
+        raise ModelError(f"expected a pgmpy network, not {type(model).__name__}")
+    tables, nodes = {table.variable: table for table in model.get_cpds()}, []
+    for name in model.nodes:
+        if not hasattr(table := tables.get(name), "state_names") or table is None:
+            raise ModelError(f"node {name!r} has no discrete table")
+        parents = table.variables[1:]
+        if set(parents) != set(model.predecessors(name)):
+            raise ModelError(f"node {name!r}: its table does not have the parents of its arcs")
+        # Each table has its own order for a parent's states, so rows go by name.
+        keys = itertools.product(*(table.state_names[parent] for parent in parents))
+        rows = dict(zip(keys, np.asarray(table.get_values()).T, strict=True))
+        nodes.append(Node(name, table.state_names[name], rows, parents))
+    return Network(nodes)
+
+
+def to_pyagrum(net: Network) -> Any:
+    """A `BayesNet`."""
+    _check_precise(net, "pyAgrum")
+    gum = require("pyagrum", "pyagrum")
+    model = gum.BayesNet()
+    for node in net:
+        model.add(gum.LabelizedVariable(node.name, "", list(node.states)))
+    for node in net:
+        for parent in reversed(node.parents):  # the first that is added varies fastest
+            model.addArc(parent, node.name)
+        model.cpt(node.name).fillWith(node.rows.lower.ravel().tolist())
+    return model
+
+
+def from_pyagrum(model: Any) -> Network:
+    """The network of a `BayesNet`."""
+    if type(model).__name__ != "BayesNet":
+        raise ModelError(f"expected a pyAgrum BayesNet, not {type(model).__name__}")
+    nodes = []
+    for number in sorted(model.nodes()):
+        table = model.cpt(number)
+        *parents, name = reversed(table.names)
+        nodes.append(Node(name, model.variable(number).labels(), table.toarray(), parents))
+    return Network(nodes)
