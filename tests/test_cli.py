@@ -1,3 +1,4 @@
+import csv
 import json
 
 import pytest
@@ -84,3 +85,17 @@ def test_convert_and_info(run, tmp_path):
     assert status == 1 and "imprecise" in error
     (tmp_path / "e.evid").write_text("1 2 0")
     assert "smoke=yes" in run("query asia -t lung --evidence-file", tmp_path / "e.evid")[1]
+
+
+def test_a_bad_case_in_a_batch_loses_no_other(run, tmp_path):
+    rows = ["id;either;tub", "=1;yes;", "2;no;yes", "3;maybe;no", "4;no", "5;YES|no;no"]
+    (cases := tmp_path / "cases.csv").write_text("\n".join(rows))
+    line = "batch asia --contaminate 0.05 -t lung"
+    assert "--ignore 'id'" in run(line, cases)[2]
+    status, out, error = run(line, cases, "--ignore", "id")
+    found = list(csv.DictReader(out.splitlines()))
+    assert status == 1 and "3 of 5" in error and [row["id"] for row in found] == ["'=1", *"2345"]
+    assert [row["exact"] for row in found] == ["True", "", "", "", "True"]
+    for row, cause in zip(found[1:], ("probability zero", "line 4", "line 5"), strict=False):
+        assert cause in row["error"]
+    assert run(line, cases, "--ignore", "id", "-j", 2)[1] == out

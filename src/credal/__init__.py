@@ -1,5 +1,11 @@
 """Inference in credal networks: Bayesian networks whose rows are sets of distributions."""
 
+from credal import plot
+from credal.analysis.batches import query_many
+from credal.analysis.classification import Classification, classify
+from credal.analysis.decisions import Decision, decide
+from credal.analysis.explanation import Explanation, explain
+from credal.analysis.robustness import Robustness, robustness
 from credal.errors import (
     CredalError,
     FormatError,
@@ -7,6 +13,7 @@ from credal.errors import (
     Interrupted,
     LearningWarning,
     LimitExceeded,
+    MissingExtra,
     ModelError,
     QueryError,
 )
@@ -26,17 +33,21 @@ from credal.model.contamination import contaminate
 from credal.model.network import Network
 from credal.model.node import Node
 from credal.model.sets import CredalSet, Intervals, Vertices
+from credal.plot.dot import to_dot
 from credal.solver.ledger import Status
 from credal.trees import ProbabilityTree
 
 __all__ = [
     "Bounds",
     "Bracket",
+    "Classification",
     "Constraints",
     "CredalError",
     "CredalSet",
+    "Decision",
     "Dirichlet",
     "Estimate",
+    "Explanation",
     "FormatError",
     "ImpossibleEvidence",
     "ImpreciseDirichlet",
@@ -47,6 +58,7 @@ __all__ = [
     "LimitExceeded",
     "Marginals",
     "MaximumLikelihood",
+    "MissingExtra",
     "ModelError",
     "Network",
     "Node",
@@ -54,22 +66,30 @@ __all__ = [
     "ProbabilityTree",
     "QueryError",
     "RejectionSampling",
+    "Robustness",
     "Status",
     "TreeElimination",
     "Vertices",
+    "classify",
     "contaminate",
+    "decide",
     "example",
     "expectation",
+    "explain",
     "from_pgmpy",
     "from_pyagrum",
     "learn",
     "load",
     "load_evidence",
     "marginals",
+    "plot",
     "probability",
     "query",
+    "query_many",
+    "robustness",
     "sample",
     "save",
+    "to_dot",
     "to_pgmpy",
     "to_pyagrum",
 ]

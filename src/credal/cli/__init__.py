@@ -6,11 +6,10 @@ import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from credal.cli import asking, files, learning
-from credal.cli.options import Parser, complain
+from credal.cli import analysis, asking, batches, files, learning
+from credal.cli.options import Parser
+from credal.cli.output import INTERRUPTED, complain
 from credal.errors import CredalError
-
-INTERRUPTED = 130
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -18,7 +17,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser = Parser(prog="credal", description="Inference in credal networks.")
     parser.add_argument("--version", action="version", version=version("credal-trees"))
     commands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
-    for module in (asking, files, learning):
+    for module in (asking, analysis, batches, learning, files):
         module.add_commands(commands)
     options = parser.parse_args(arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal may lack the letters of a name

@@ -3,9 +3,10 @@
 from functools import partial
 from typing import Any
 
+from credal import plot
 from credal.cli import options as shared
+from credal.cli import output
 from credal.cli.options import Commands, Options, Parser
-from credal.errors import QueryError
 from credal.inference.marginals import marginals
 from credal.inference.query import query
 from credal.inference.sampling import LikelihoodWeighting, RejectionSampling
@@ -21,7 +22,9 @@ def add_commands(commands: Commands) -> None:
     parser = shared.add_question(commands, "query", _query)
     shared.add_target(parser)
     _add_methods(parser)
-    shared.add_question(commands, "marginals", _marginals)
+    output.add_plot(parser, "the intervals")
+    parser = shared.add_question(commands, "marginals", _marginals)
+    output.add_plot(parser, "the network with its bounds")
     parser = shared.add_question(commands, "probability", _probability)
     parser.add_argument(
         "--event", action="append", required=True, metavar="NAME=STATE", help="repeatable"
@@ -50,29 +53,27 @@ def _query(options: Options) -> None:
     elif options.method:
         method = SAMPLERS[options.method](options.samples, options.seed)
     question = net, shared.target(options), shared.evidence(net, options)
-    shared.search(partial(query, *question, method=method), options)
+    found = output.search(partial(query, *question, method=method), options)
+    output.save_plot(partial(plot.intervals, found), options.plot)
 
 
 def _marginals(options: Options) -> None:
     """Lower and upper probabilities of every variable."""
     net = shared.network(options)
-    shared.search(partial(marginals, net, shared.evidence(net, options)), options)
+    found = output.search(partial(marginals, net, shared.evidence(net, options)), options)
+    output.save_plot(partial(plot.network, net, found), options.plot)
 
 
 def _probability(options: Options) -> None:
     """The lower and upper probability of an event."""
     net = shared.network(options)
     event = shared.states_given(net, options.event)
-    shared.search(partial(probability, net, event, shared.evidence(net, options)), options)
+    output.search(partial(probability, net, event, shared.evidence(net, options)), options)
 
 
 def _expectation(options: Options) -> None:
     """The lower and upper expectation of a value given to each state."""
     net = shared.network(options)
-    pairs = [
-        shared.split_pair(pair, net[options.target].states.__contains__) for pair in options.value
-    ]
-    if len(dict(pairs)) < len(pairs):
-        raise QueryError("a state is given two values")
-    question = net, options.target, dict(pairs), shared.evidence(net, options)
-    shared.search(partial(expectation, *question), options)
+    values = shared.values(net[options.target], options.value)
+    question = net, options.target, values, shared.evidence(net, options)
+    output.search(partial(expectation, *question), options)

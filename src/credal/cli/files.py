@@ -1,11 +1,16 @@
 """Commands on network files."""
 
 import json
+from functools import partial
 
+from credal import plot
 from credal.cli import options as shared
+from credal.cli import output
 from credal.cli.options import Commands, Options
 from credal.inference.results import text_table
 from credal.io.files import FORMATS, save
+from credal.plot.dot import to_dot
+from credal.trees import ProbabilityTree
 
 
 def add_commands(commands: Commands) -> None:
@@ -16,6 +21,10 @@ def add_commands(commands: Commands) -> None:
     parser = shared.add_command(commands, "info", _info)
     shared.add_network(parser)
     shared.add_json(parser)
+    parser = shared.add_command(commands, "draw", _draw)
+    shared.add_network(parser)
+    parser.add_argument("--tree", metavar="NODE", help="draw this node's probability tree instead")
+    output.add_plot(parser, "it with Matplotlib")
 
 
 def _convert(options: Options) -> None:
@@ -41,3 +50,12 @@ def _info(options: Options) -> None:
     ]
     print(*filter(None, [f"A {repr(net).strip('<>')}.", net.description]), sep="\n")
     print(*text_table(["variable", "imprecise rows", "states", "parents"], rows), sep="\n")
+
+
+def _draw(options: Options) -> None:
+    """Print a network, or a node's tree, as DOT; or draw it."""
+    net = shared.network(options)
+    tree = ProbabilityTree.from_node(net[options.tree]).reorder() if options.tree else None
+    if options.plot is None:
+        print(to_dot(tree or net), end="")
+    output.save_plot(partial(plot.tree, tree) if tree else partial(plot.network, net), options.plot)

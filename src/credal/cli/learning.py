@@ -4,6 +4,7 @@ import itertools
 import warnings
 
 from credal.cli import options as shared
+from credal.cli import output
 from credal.cli.options import Commands, Options
 from credal.errors import QueryError
 from credal.inference.sampling import sample
@@ -33,7 +34,7 @@ def add_commands(commands: Commands) -> None:
     shared.add_network(parser)
     parser.add_argument("--samples", "-n", type=int, required=True)
     parser.add_argument("--seed", type=int)
-    shared.add_output(parser)
+    output.add_csv(parser)
 
 
 def _learn(options: Options) -> None:
@@ -50,7 +51,7 @@ def _learn(options: Options) -> None:
     with warnings.catch_warnings(record=True) as reports:
         net = learn(options.data, structure, estimator, **reading, **shared.reading(options))
     for report in reports:
-        shared.complain(report.message)
+        output.complain(report.message)
     save(net, options.output)
     print(f"{options.output}: {repr(net).strip('<>')}")
 
@@ -58,4 +59,5 @@ def _learn(options: Options) -> None:
 def _sample(options: Options) -> None:
     """Draw cases from a precise network, as CSV."""
     columns = sample(shared.network(options), options.samples, seed=options.seed)
-    shared.write_csv(itertools.chain([columns], zip(*columns.values(), strict=True)), options)
+    with output.csv_writer(options.output) as write:
+        write(itertools.chain([columns], zip(*columns.values(), strict=True)))

@@ -1,25 +1,19 @@
 """The arguments that several commands share."""
 
 import argparse
-import io
-import json
-import math
-import sys
-import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NoReturn, Protocol, TypeAlias
+from typing import Any, NoReturn, TypeAlias
 
-from credal.errors import FormatError, Interrupted, QueryError
+from credal.errors import FormatError, QueryError
 from credal.inference.limits import DEFAULT_MEMORY_LIMIT, DEFAULT_TIME_LIMIT, DEFAULT_TOLERANCE
 from credal.io.files import EXAMPLES, example, load, load_evidence
-from credal.io.spreadsheets import write_rows
-from credal.io.text import replacing
 from credal.model.contamination import contaminate
 from credal.model.network import Network
-from credal.progress import progress_bar
+from credal.model.node import Node
 
 Options = argparse.Namespace
+Run = Callable[[Options], int | None]
 Commands: TypeAlias = "argparse._SubParsersAction[Parser]"
 
 
@@ -31,20 +25,14 @@ class Parser(argparse.ArgumentParser):
         self.exit(2, f"{self.prog}: {message} (see {self.prog} --help)\n")
 
 
-class Result(Protocol):
-    """Anything that a command can print."""
-
-    def to_dict(self) -> dict[str, Any]: ...
-
-
-def add_command(commands: Commands, name: str, run: Callable[[Options], int | None]) -> Parser:
+def add_command(commands: Commands, name: str, run: Run) -> Parser:
     """A command whose help is its function's docstring."""
     parser = commands.add_parser(name, help=run.__doc__, description=run.__doc__)
     parser.set_defaults(run=run)
     return parser
 
 
-def add_question(commands: Commands, name: str, run: Callable[[Options], int | None]) -> Parser:
+def add_question(commands: Commands, name: str, run: Run) -> Parser:
     """A command that takes a network, evidence and limits, and can print JSON."""
     parser = add_command(commands, name, run)
     for add in (add_network, add_evidence, add_limits, add_json):
@@ -156,36 +144,8 @@ def limits(options: Options) -> dict[str, Any]:
 
 
 def add_json(parser: Parser) -> None:
-    """The argument that `show` reads."""
+    """The argument that `output.show` reads."""
     parser.add_argument("--json", action="store_true", help="print JSON")
-
-
-def show(result: Result, options: Options) -> None:
-    """Print a result."""
-    print(json.dumps(result.to_dict()) if options.json else result)
-
-
-def search(run: Callable[..., Result], options: Options) -> None:
-    """Print what a search returns, or had reached at Ctrl-C. A terminal sees its progress."""
-    shape = "{desc}{bar}| {n:.1f} of {total} s" if math.isfinite(options.time_limit) else "{desc}"
-    start = time.monotonic()
-    try:
-        with progress_bar(total=options.time_limit, bar_format=shape) as bar:
-
-            def report(result: Any) -> None:
-                bar.set_description(f"gap {result.gap:.2g}", refresh=False)
-                bar.update(min(time.monotonic() - start, options.time_limit) - bar.n)
-
-            result = run(progress=None if bar.disable else report, **limits(options))
-    except Interrupted as stop:
-        show(stop.result, options)
-        raise
-    show(result, options)
-
-
-def complain(message: object) -> None:
-    """Print a fault or a warning, in one line."""
-    print("credal:", " ".join(str(message).splitlines()), file=sys.stderr)
 
 
 def add_reading(parser: Parser) -> None:
@@ -200,17 +160,9 @@ def reading(options: Options) -> dict[str, Any]:
     return {"missing": options.missing, "encoding": options.encoding}
 
 
-def add_output(parser: Parser) -> None:
-    """The argument that `write_csv` reads."""
-    parser.add_argument("--output", "-o", help="the CSV file to write; by default, it is printed")
-
-
-def write_csv(rows: Iterable[Iterable[object]], options: Options) -> None:
-    """Print rows, or save them."""
-    if options.output is None:
-        write_rows(sys.stdout, rows)
-        return
-    with replacing(Path(options.output)) as file:
-        text = io.TextIOWrapper(file, "utf-8", newline="")
-        write_rows(text, rows)
-        text.detach()
+def values(node: Node, pairs: list[str]) -> dict[str, str]:
+    """The numbers that some STATE=NUMBER pairs give."""
+    found = dict(split_pair(pair, node.states.__contains__) for pair in pairs)
+    if len(found) < len(pairs):
+        raise QueryError("a state is given two values")
+    return found

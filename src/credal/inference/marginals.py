@@ -21,7 +21,6 @@ from credal.solver.packing import pack
 from credal.solver.solve import Settings
 
 FIRST_ROUND = 0.25  # of a variable's even share; most need far less, and leave it to the others
-TIMED_OUT = (Status.TIME_LIMIT, Status.TIME_LIMIT_NO_MEMBER)
 
 
 class Marginals(Tabular, Mapping[str, Bounds]):
@@ -132,5 +131,5 @@ def _take_turns(question: Question, settings: Settings, found: dict[int, Bounds]
             if pause.seconds_left < 0:
                 yield
                 pause = Budget(0.1)
-        waiting = [variable for variable in waiting if found[variable].status in TIMED_OUT]
+        waiting = [variable for variable in waiting if found[variable].status.is_time_limit]
         waiting.sort(key=lambda variable: found[variable].gap)

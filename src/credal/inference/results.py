@@ -1,6 +1,8 @@
 """What a query returns."""
 
+import html
 import itertools
+import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -14,11 +16,22 @@ from credal.model.node import States
 PRINTED_ROWS = 60
 
 
+def display_width(text: str) -> int:
+    """The columns that a text takes in a terminal."""
+    return sum(
+        0 if unicodedata.combining(letter) else 1 + (unicodedata.east_asian_width(letter) in "WF")
+        for letter in text
+    )
+
+
 def text_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> list[str]:
     """Lines of aligned columns."""
-    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
+    widths = [max(map(display_width, column)) for column in zip(header, *rows, strict=True)]
     return [
-        "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
+        "  ".join(
+            cell + " " * (width - display_width(cell))
+            for cell, width in zip(row, widths, strict=True)
+        ).rstrip()
         for row in (header, *rows)
     ]
 
@@ -37,6 +50,19 @@ class Tabular(ABC):
 
     def __repr__(self) -> str:
         return "\n".join([self._title(), *text_table(*self._cells()), self._verdict()])
+
+    def _repr_html_(self) -> str:
+        def line(tag: str, cells: list[str]) -> str:
+            return f"<tr>{''.join(f'<{tag}>{html.escape(cell)}</{tag}>' for cell in cells)}</tr>"
+
+        header, rows = self._cells()
+        # The classes keep a notebook from reading a name with dollar signs as a formula.
+        return (
+            f'<div class="tex2jax_ignore mathjax_ignore"><b>{html.escape(self._title())}</b>'
+            f"<table><thead>{line('th', header)}</thead>"
+            f"<tbody>{''.join(line('td', row) for row in rows)}</tbody></table>"
+            f"<p>{html.escape(self._verdict())}</p></div>"
+        )
 
 
 class StateIntervals(Tabular):

@@ -31,11 +31,13 @@ class Witnesses(NamedTuple):
             raise QueryError(f"the side must be 'lower' or 'upper', not {side!r}")
         if not self.members:
             raise LimitExceeded("there is no witness: no member was evaluated within the limits")
-        if self.net.is_precise:
-            return self.net
+        return self.net if self.net.is_precise else unpack(self.net, self.entries(position, side))
+
+    def entries(self, position: int, side: str) -> Floats:
+        """All the numbers of one member, in the order of `pack`."""
         member = self.members[SIDES.index(side) * len(self.members) // 2 + position]
         model, budget = self.question.net.derived(pack), Budget()
         if member is None:
-            return unpack(self.net, model.centre_entries)
+            return model.centre_entries
         relevance = Relevance(model, self.question.targets, self.question.allowed, budget)
-        return unpack(self.net, expand(Problem(relevance, budget), member))
+        return expand(Problem(relevance, budget), member)

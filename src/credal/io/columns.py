@@ -3,6 +3,7 @@
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -26,13 +27,12 @@ class Column(NamedTuple):
         return dict(zip(present.tolist(), counts[present].tolist(), strict=True))
 
 
-class Columns(NamedTuple):
-    """`lines` holds each row's line in a file; a frame has none."""
+@dataclass
+class Header:
+    """The columns' names. `lines` holds each row's line in a file; a frame has none."""
 
     source: str
     names: list[str]
-    read: Callable[[int], Column]
-    length: int
     header_line: int | None = None
     lines: Sequence[int] | Ints | None = None
 
@@ -61,6 +61,14 @@ class Columns(NamedTuple):
     def lacks(self, name: str, advice: str = "") -> FormatError:
         """The error for a column that is not there."""
         return self.error(None, f"no column is {name!r}; {nearest(name, self.names)}{advice}")
+
+
+@dataclass(kw_only=True)
+class Columns(Header):
+    """`read` gives the column at a position."""
+
+    read: Callable[[int], Column]
+    length: int
 
 
 def tidy(text: str) -> str:

@@ -37,7 +37,8 @@ def open_data(
             lengths = f"{len(column)} cells, but {pairs[0][0]!r} has {len(pairs[0][1])}"
             raise FormatError(SOURCE, None, f"column {name!r} has {lengths}")
     names = [str(name).strip() for name, _ in pairs]
-    return Columns(SOURCE, names, lambda at: _coded(pairs[at][1]), len(pairs[0][1]) if pairs else 0)
+    length = len(pairs[0][1]) if pairs else 0
+    return Columns(SOURCE, names, read=lambda at: _coded(pairs[at][1]), length=length)
 
 
 def _coded(column: Any) -> Column:

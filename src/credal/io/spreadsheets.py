@@ -127,10 +127,10 @@ def read_columns(
     return Columns(
         sheet.source,
         sheet.names,
-        lambda position: Column(table[:, position][is_kept], spellings),
-        int(is_kept.sum()),
         sheet.header_line,
         np.frombuffer(lines, np.intc)[is_kept],
+        read=lambda position: Column(table[:, position][is_kept], spellings),
+        length=int(is_kept.sum()),
     )
 
 

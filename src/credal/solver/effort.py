@@ -74,7 +74,7 @@ class Effort:
             return self._alone(partial(self._climb, self._member, sweeps), self._climbed)
         if self._stages:
             high = self.end.just_below(FINEST_TOLERANCE)
-            levels = self._levels or Levels(self.end.outer, high, high)
+            levels = self._levels or Levels(min(self.end.outer, high), high, high)
             run = partial(self._bound, levels, self.end.inner, self._stages[0], quantum)
             return self._alone(run, self._bounded)
         if self._is_stalled or not self._setup.can_search:
@@ -163,7 +163,9 @@ class Effort:
         self._budget.claim(held - self.claimed)
         self.claimed = held
         top = min(end.inner, self._ceiling)
-        attempt.level = min(attempt.level, end.goal, top - (top - end.outer) * self._share)
+        is_all_or_nothing = end.enough < math.inf and self._ceiling > end.goal
+        rung = end.goal if is_all_or_nothing else top - (top - end.outer) * self._share
+        attempt.level = min(attempt.level, end.goal, rung)
         attempt.pending += 1
         lane_work = max(LEAST_LANE_WORK, self.work / 8)
         run = partial(self._explore, attempt.level, attempt.regions.pop(), quantum, lane_work)

@@ -1,6 +1,7 @@
 """What is known so far: for each objective a proved floor, and a member with its value."""
 
 import enum
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -28,6 +29,11 @@ class Status(enum.Enum):
     STALLED = "nothing is left to branch on"
     RUNNING = "the search is still running"
 
+    @property
+    def is_time_limit(self) -> bool:
+        """Whether more time would have helped."""
+        return self in (Status.TIME_LIMIT, Status.TIME_LIMIT_NO_MEMBER)
+
 
 class Found(NamedTuple):
     """A member, with one objective's value and its posterior over the live cells."""
@@ -44,10 +50,12 @@ class End:
         self.index, self.values = index, ledger.objectives.values(index)
         self.outer, self.inner = Number(ledger.outer[index]), Number(ledger.inner[index])
         self.tolerance, self._is_relative = ledger.tolerance, ledger.objectives.is_relative
+        self.enough = ledger.objectives.enough
 
     def just_below(self, tolerance: float) -> Number:
-        """The level that is within a tolerance of the inner value."""
-        return self.inner - (abs(self.inner) * tolerance if self._is_relative else tolerance)
+        """The level that is within a tolerance of the inner value, or else is enough."""
+        level = self.inner - (abs(self.inner) * tolerance if self._is_relative else tolerance)
+        return level if self.enough == math.inf else min(level, Number(self.enough))
 
     @property
     def goal(self) -> Number:

@@ -4,6 +4,7 @@ An upper bound is the lower bound of the negated function. A *cell* is a configu
 targets, and the live ones are those that the evidence leaves possible.
 """
 
+import math
 from abc import ABC, abstractmethod
 
 import numpy as np
@@ -15,6 +16,7 @@ class Objectives(ABC):
     """`floors` holds each function's least value."""
 
     is_relative = True  # whether the tolerance is a share of the value, and not of one
+    enough = math.inf  # a level whose proof settles a function, however far its least value is
 
     def __init__(self, floors: Floats) -> None:
         self.floors = floors
@@ -32,7 +34,7 @@ class Objectives(ABC):
     def at(self, posterior: Floats) -> Floats | None:
         """Every function's expectation, or None if floats are too coarse for them."""
 
-    def covered(self, inner: Floats) -> Flags | None:
+    def covered(self, outer: Floats, inner: Floats, tolerance: float) -> Flags | None:
         """The functions that need no work, since their bounds follow from others'."""
         return None
 
@@ -66,7 +68,7 @@ class EveryState(Objectives):
             whole[self._live] = posterior
         return np.concatenate([whole, -whole])
 
-    def covered(self, inner: Floats) -> Flags | None:
+    def covered(self, outer: Floats, inner: Floats, tolerance: float) -> Flags | None:
         """Of two cells, one's least is the other's greatest. The smaller has more digits."""
         if len(self.cells) != 2:
             return None

@@ -93,7 +93,8 @@ class Scheduler:
     def _widest_of(self, among: np.ndarray) -> End | None:
         ledger = self._ledger
         gaps = np.where(among, np.abs(ledger.inner - ledger.outer), -1.0)
-        if (covered := ledger.objectives.covered(ledger.inner)) is not None:
+        covered = ledger.objectives.covered(ledger.outer, ledger.inner, ledger.tolerance)
+        if covered is not None:
             gaps[covered] = -1
         while gaps[index := int(gaps.argmax())] >= 0:
             self._budget.check()

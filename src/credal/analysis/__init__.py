@@ -1,0 +1,1 @@
+"""What to do with bounds: decisions, robustness, explanations and batches."""

@@ -1,0 +1,120 @@
+"""Choosing among options whose worth depends on a target."""
+
+import math
+import re
+from collections.abc import Hashable, Mapping
+from typing import Any, Unpack
+
+import numpy as np
+
+from credal.analysis.criteria import CRITERIA, NOBODY, Standing
+from credal.arrays import Floats
+from credal.errors import QueryError, nearest
+from credal.inference.answering import answer
+from credal.inference.bounds import EXACT
+from credal.inference.limits import Limits, Progress, start_clock
+from credal.inference.question import Evidence, Question, Target, parse_question
+from credal.inference.results import Tabular
+from credal.inference.scalars import Values, parse_values
+from credal.model.network import Network
+from credal.solver.ledger import Ledger, Status
+from credal.solver.solve import Settings
+
+MAX_COMPARED = 2**24  # options times options times states
+
+Utilities = Mapping[Any, Values]
+
+
+class Decision(Tabular):
+    """`options` holds those that are not ruled out, and `ruled_out` maps the rest to a better one.
+
+    `undecided` holds the options that more time might still rule out. With none, it is `exact`.
+    """
+
+    def __init__(self, title: str, names: list[Hashable], found: Standing, status: Status) -> None:
+        self._heading, self._names, self.status = title, names, status
+        beaters = zip(names, found.beaten_by.tolist(), strict=True)
+        self.ruled_out = {name: names[by] for name, by in beaters if by != NOBODY}
+        self.options = tuple(name for name in names if name not in self.ruled_out)
+        self.undecided = tuple(names[at] for at in np.flatnonzero(found.is_in_doubt))
+        self.exact = not self.undecided
+
+    def to_dict(self) -> dict[str, Any]:
+        """The fields, as plain values that JSON can hold."""
+        fields = ("options", "ruled_out", "undecided", "exact")
+        return {
+            **{name: getattr(self, name) for name in fields},
+            "status": self.status.name.lower(),
+        }
+
+    def _title(self) -> str:
+        return self._heading
+
+    def _cells(self) -> tuple[list[str], list[list[str]]]:
+        verdicts = dict.fromkeys(self._names, "kept") | dict.fromkeys(self.undecided, "undecided")
+        verdicts |= {name: f"ruled out by {by}" for name, by in self.ruled_out.items()}
+        return ["option", "verdict"], [[str(name), verdict] for name, verdict in verdicts.items()]
+
+    def _verdict(self) -> str:
+        return "Exact." if self.exact else f"The undecided are kept: {self.status.value}."
+
+
+def decide(
+    net: Network,
+    target: Target,
+    utilities: Utilities,
+    evidence: Evidence | None = None,
+    criterion: str = "maximality",
+    *,
+    progress: Progress | None = None,
+    **limits: Unpack[Limits],
+) -> Decision:
+    """The options that cannot be ruled out. `utilities` maps each to its values by state.
+
+    `criterion` is "maximality", "maximin" (Γ-maximin) or "interval-dominance".
+    """
+    settings, question = start_clock(**limits), parse_question(net, target, evidence)
+    return choose(question, *parse_options(question, utilities), criterion, settings, progress)
+
+
+def choose(
+    question: Question,
+    names: list[Hashable],
+    table: Floats,
+    criterion: str,
+    settings: Settings,
+    progress: Progress | None = None,
+) -> Decision:
+    """The decision for checked options."""
+    known = re.sub(r"^(gamma|γ)-?", "", re.sub("[ _]", "-", str(criterion).lower()))
+    if known not in CRITERIA:
+        raise QueryError(f"no criterion is {criterion!r}; {nearest(criterion, CRITERIA)}")
+    rule, title = CRITERIA[known](table), f"Options by {known}, for {question.describe()}"
+
+    def make(ledger: Ledger) -> Decision:
+        found = rule.standing(ledger.outer, ledger.inner, EXACT)
+        return Decision(title, names, found, ledger.status)
+
+    return answer(question, rule, settings, make, progress)
+
+
+def parse_options(question: Question, utilities: Utilities) -> tuple[list[Hashable], Floats]:
+    """The options' names, and a line of utilities for each."""
+    if not hasattr(utilities, "items") or not len(utilities):
+        raise QueryError("utilities must map one or more options to their values by state")
+    pairs = list(utilities.items())
+    _check_size(len(pairs), math.prod(question.shape))
+    lines = [parse_values(question, own, f"the utilities of {name!r}") for name, own in pairs]
+    return [name for name, _ in pairs], np.array(lines)
+
+
+def states_as_options(question: Question) -> tuple[list[Hashable], Floats]:
+    """To name a state is worth one if it is the true one."""
+    count = math.prod(question.shape)
+    _check_size(count, count)
+    return [state if question.joint else state[0] for state in question.states()], np.eye(count)
+
+
+def _check_size(options: int, states: int) -> None:
+    if options * options * states > MAX_COMPARED:
+        raise QueryError(f"options times options times states may be at most {MAX_COMPARED:,}")

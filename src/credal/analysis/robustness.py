@@ -1,0 +1,166 @@
+"""How much contamination a precise network's verdict survives."""
+
+from collections.abc import Callable, Hashable, Iterable
+from typing import Any, Unpack
+
+import numpy as np
+
+from credal._budget import Budget
+from credal.analysis.criteria import TIE, differences
+from credal.analysis.decisions import Utilities, choose, parse_options, states_as_options
+from credal.arrays import Flags, Floats
+from credal.errors import Interrupted, LimitExceeded, QueryError
+from credal.inference.answering import answer
+from credal.inference.limits import Limits, Progress, start_clock
+from credal.inference.question import Evidence, Question, Target, parse_question
+from credal.inference.results import Tabular
+from credal.inference.witnesses import Witnesses
+from credal.model.contamination import contaminate
+from credal.model.network import Network
+from credal.solver.ledger import Ledger, Status
+from credal.solver.objectives import Functions
+from credal.solver.solve import Settings
+
+DEFAULT_TOLERANCE = 1e-4
+NARROWEST = 1e-12
+TRIALS_LEFT = 8  # each trial may take this share of the time that is left
+
+
+class Robustness(Tabular):
+    """`best` stays strictly best up to a contamination of `lower`, and at `upper` it does not.
+
+    There `rival` is as good, in the network that `witness` returns. With no rival, `upper` is one.
+    """
+
+    def __init__(self, question: Question, best: Hashable) -> None:
+        self._question, self.best = question, best
+        self.lower, self.upper, self.status = 0.0, 1.0, Status.RUNNING
+        self.rival: Hashable = None
+        self._witnesses: Witnesses | None = None
+
+    @property
+    def gap(self) -> float:
+        """The bracket's width."""
+        return self.upper - self.lower
+
+    def witness(self) -> Network:
+        """A precise network, within a contamination of `upper`, in which `rival` is as good."""
+        if self._witnesses is None:
+            raise LimitExceeded("there is no witness: no contamination was seen to change the best")
+        return self._witnesses.network(0, "lower")
+
+    def to_dict(self) -> dict[str, Any]:
+        """The fields, as plain values that JSON can hold."""
+        fields = {name: getattr(self, name) for name in ("best", "rival", "lower", "upper")}
+        return {**fields, "status": self.status.name.lower()}
+
+    def _title(self) -> str:
+        return f"Contamination that the best survives, for {self._question.describe()}"
+
+    def _cells(self) -> tuple[list[str], list[list[str]]]:
+        rival = "" if self.rival is None else str(self.rival)
+        row = [str(self.best), f"{self.lower:.6g}", f"{self.upper:.6g}", rival]
+        return ["best", "lower", "upper", "rival"], [row]
+
+    def _verdict(self) -> str:
+        return f"Guaranteed: {self.status.value}."
+
+
+class _Lead(Functions):
+    """The best option's lead over each rival. One that is lost ends the search."""
+
+    enough = TIE
+
+    def covered(self, outer: Floats, inner: Floats, tolerance: float) -> Flags:
+        return np.full(len(inner), inner.min() <= 2 * TIE)
+
+
+def robustness(
+    net: Network,
+    target: Target,
+    evidence: Evidence | None = None,
+    *,
+    utilities: Utilities | None = None,
+    nodes: Iterable[str] | None = None,
+    keep_zeros: bool = True,
+    progress: Progress | None = None,
+    **limits: Unpack[Limits],
+) -> Robustness:
+    """The largest contamination under which the most probable state stays so, as a bracket.
+
+    With `utilities`, it is that of the best option. `nodes` and `keep_zeros` are those of
+    `contaminate`. The relative `tolerance` is the bracket's, by default 1e-4.
+    """
+    limits.setdefault("tolerance", DEFAULT_TOLERANCE)
+    settings, question = start_clock(**limits), parse_question(net, target, evidence)
+    if not net.is_precise:
+        raise QueryError("robustness starts from a precise network; for a credal one, use decide")
+    chosen = nodes if nodes is None or isinstance(nodes, str) else list(nodes)
+    contaminate(net, 0, nodes=chosen)
+    names, table = (
+        states_as_options(question) if utilities is None else parse_options(question, utilities)
+    )
+    start = choose(question, names, table, "maximality", settings)
+    if start.status is not Status.CONVERGED:
+        raise LimitExceeded(f"the best is not known: {start.status.value}")
+    result, at = Robustness(question, start.options[0]), names.index(start.options[0])
+    rivals, leads = names[:at] + names[at + 1 :], differences(table[at], np.delete(table, at, 0))
+
+    def attempt(epsilon: float, own: Settings) -> bool:
+        wide = contaminate(net, epsilon, nodes=chosen, keep_zeros=keep_zeros)
+        asked = question._replace(net=wide)
+        ledger: Ledger = answer(asked, _Lead(leads), own, lambda ledger: ledger)
+        result.status = ledger.status
+        if ledger.members and ledger.inner[worst := int(ledger.inner.argmin())] <= 2 * TIE:
+            result.upper, result.rival = epsilon, rivals[worst]
+            result._witnesses = Witnesses(wide, asked, [ledger.members[worst]])
+        elif ledger.outer.min() >= TIE:
+            result.lower = epsilon
+        else:
+            return False
+        return True
+
+    if not rivals:
+        result.lower, result.status = 1.0, Status.CONVERGED
+        return result
+    try:
+        _bisect(result, attempt, len(start.options) > 1, settings, progress)
+    except KeyboardInterrupt:
+        result.status = Status.INTERRUPTED
+        raise Interrupted(result) from None
+    return result
+
+
+def _bisect(
+    result: Robustness,
+    attempt: Callable[[float, Settings], bool],
+    is_tied: bool,
+    settings: Settings,
+    progress: Progress | None,
+) -> None:
+    """Trials that run out of time fence off a middle part, which is tried again at the end."""
+    clock, undecided, share = settings.budget, list[float](), 1 / TRIALS_LEFT
+    todo, reason = [0.0] if is_tied else [1.0], Status.TIME_LIMIT
+    while result.gap > (narrow := max(settings.tolerance * result.upper, NARROWEST)):
+        undecided = [epsilon for epsilon in undecided if result.lower < epsilon < result.upper]
+        sides = [(result.lower, min(undecided, default=result.upper))]
+        sides.append((max(undecided, default=result.lower), result.upper))
+        low, high = max(sides, key=lambda side: side[1] - side[0])
+        if high - low <= max(narrow / 2, (max(undecided) - min(undecided)) / 8 if undecided else 0):
+            if share == 1 or reason is not Status.TIME_LIMIT:
+                break
+            undecided, share = [], min(1, 2 * share)
+            continue
+        if clock.seconds_left <= 0:
+            reason = Status.TIME_LIMIT
+            break
+        epsilon = todo.pop() if todo else (low + high) / 2
+        budget = Budget(share * clock.seconds_left, clock.memory_limit)
+        if not attempt(epsilon, settings._replace(budget=budget, tolerance=0)):
+            undecided.append(epsilon)
+            reason = Status.TIME_LIMIT if result.status.is_time_limit else result.status
+        if progress:
+            progress(result)
+    else:
+        reason = Status.CONVERGED
+    result.status = reason

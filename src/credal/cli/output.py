@@ -1,0 +1,91 @@
+"""Printing results, and writing tables and pictures."""
+
+import io
+import json
+import math
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any, Protocol, TypeVar
+
+from credal.cli.options import Options, Parser, limits
+from credal.errors import FormatError, Interrupted
+from credal.io.spreadsheets import write_rows
+from credal.io.text import extension, replacing
+from credal.progress import progress_bar
+
+INTERRUPTED = 130  # the exit status
+
+
+class Result(Protocol):
+    """Anything that a command can print."""
+
+    def to_dict(self) -> dict[str, Any]: ...
+
+
+_Result = TypeVar("_Result", bound=Result)
+
+
+def complain(message: object) -> None:
+    """Print a fault or a warning, in one line."""
+    print("credal:", " ".join(str(message).splitlines()), file=sys.stderr)
+
+
+def show(result: Result, options: Options) -> None:
+    """Print a result."""
+    print(json.dumps(result.to_dict()) if options.json else result)
+
+
+def search(run: Callable[..., _Result], options: Options) -> _Result:
+    """Print what a search returns, or had reached at Ctrl-C. A terminal sees its progress."""
+    shape = "{desc}{bar}| {n:.1f} of {total} s" if math.isfinite(options.time_limit) else "{desc}"
+    start = time.monotonic()
+    try:
+        with progress_bar(total=options.time_limit, bar_format=shape) as bar:
+
+            def report(result: Any) -> None:
+                if hasattr(result, "gap"):
+                    bar.set_description(f"gap {result.gap:.2g}", refresh=False)
+                bar.update(min(time.monotonic() - start, options.time_limit) - bar.n)
+
+            result = run(progress=None if bar.disable else report, **limits(options))
+    except Interrupted as stop:
+        show(stop.result, options)
+        raise
+    show(result, options)
+    return result
+
+
+def add_csv(parser: Parser) -> None:
+    """The argument for `csv_writer`."""
+    parser.add_argument("--output", "-o", help="the CSV file to write; by default, it is printed")
+
+
+@contextmanager
+def csv_writer(path: str | None) -> Iterator[Callable[[Iterable[Iterable[object]]], None]]:
+    """A function that prints rows, or saves them. A bad path fails before any work is done."""
+    if path is None:
+        yield partial(write_rows, sys.stdout)
+        return
+    with replacing(Path(path)) as file:
+        text = io.TextIOWrapper(file, "utf-8", newline="")
+        yield partial(write_rows, text)
+        text.detach()
+
+
+def add_plot(parser: Parser, what: str) -> None:
+    """The argument for `save_plot`."""
+    parser.add_argument("--plot", metavar="FILE", help=f"draw {what}, as .png, .svg or .pdf")
+
+
+def save_plot(draw: Callable[[], Any], path: str | None) -> None:
+    """Draw a figure and save it, if there is a path."""
+    if path is None:
+        return
+    if extension(Path(path)) not in (".png", ".svg", ".pdf"):
+        raise FormatError(path, None, "a picture's extension must be .png, .svg or .pdf")
+    with replacing(Path(path)) as file:
+        draw().savefig(file, format=extension(Path(path))[1:], dpi=150)

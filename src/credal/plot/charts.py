@@ -1,0 +1,111 @@
+"""Charts of bounds."""
+
+import itertools
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Unpack
+
+import numpy as np
+
+from credal.analysis.explanation import Explanation
+from credal.errors import QueryError
+from credal.inference.bounds import COLUMNS, Bounds
+from credal.inference.limits import DEFAULT_TIME_LIMIT, Limits
+from credal.inference.query import query
+from credal.inference.question import Evidence, Target
+from credal.inference.results import StateIntervals
+from credal.model.contamination import contaminate
+from credal.model.network import Network
+from credal.plot.style import DARK, GREY, LIGHT, WARM, new_axes, picture, shortened
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MOST_BARS = 120
+MOST_BANDS = 10
+
+
+def _labels(result: StateIntervals, most: int) -> list[str]:
+    if len(result) > most:
+        raise QueryError(f"this picture can show {most} states, not {len(result):,}")
+    return [shortened(", ".join(s) if isinstance(s, tuple) else s, 36) for s in result]
+
+
+def _bar_axes(labels: list[str], title: str, width: float = 7) -> "Axes":
+    axes = new_axes(width, 1.7 + 0.3 * len(labels), title)
+    axes.set_yticks(range(len(labels)), labels, fontsize=9)
+    axes.set_ylim(max(len(labels), 1) - 0.4, -0.6)
+    return axes
+
+
+@picture
+def intervals(result: StateIntervals) -> "Axes":
+    """Each state's guaranteed interval, and within it the part that members attain."""
+    labels = _labels(result, MOST_BARS)
+    axes, places = _bar_axes(labels, result._title()), np.arange(len(labels))
+    lower, upper = result.lower.ravel(), result.upper.ravel()
+    label = "guaranteed" if isinstance(result, Bounds) else "an estimate, with no guarantee"
+    axes.barh(places, upper - lower, 0.6, lower, color=LIGHT, edgecolor=DARK, lw=0.8, label=label)
+    if isinstance(result, Bounds):
+        low, high = result.inner_lower.ravel(), result.inner_upper.ravel()
+        axes.barh(places, high - low, 0.3, low, color=DARK, label="attained")
+    right = min(1.0, 1.25 * upper.max()) or 1.0
+    axes.set(xlim=(-0.01 * right, 1.01 * right), xlabel="probability")
+    axes.figure.legend(loc="outside lower center", ncols=2, frameon=False)
+    return axes
+
+
+@picture
+def tornado(explanation: Explanation, *, rows: bool = False, top: int = 15) -> "Axes":
+    """How far each end of the interval moves in, if one node (or row) is fixed at its centre."""
+    shares, whole = (explanation.rows if rows else explanation.nodes)[:top], explanation.interval
+    labels = [shortened(share.label, 60) for share in shares]
+    axes, places = _bar_axes(labels, explanation._title(), 9), np.arange(len(shares))
+    rises = np.array([share.pinched.inner_lower - whole.inner_lower for share in shares]).clip(0)
+    falls = np.array([whole.inner_upper - share.pinched.inner_upper for share in shares]).clip(0)
+    axes.barh(places, -rises, 0.7, color=WARM, label="the lower bound rises")
+    bars = axes.barh(places, falls, 0.7, color=DARK, label="the upper bound falls")
+    axes.bar_label(bars, [share.percent for share in shares], padding=4, fontsize=8, color=GREY)
+    axes.axvline(0, color="black", lw=0.8)
+    axes.use_sticky_edges = False
+    axes.margins(x=0.2)
+    axes.xaxis.set_major_formatter(lambda value, _: f"{abs(value):.3g}")
+    axes.set_xlabel(
+        f"change if the {'row' if rows else 'node'} is fixed, and its share of the width"
+    )
+    axes.figure.legend(loc="outside lower center", ncols=2, frameon=False)
+    return axes
+
+
+@picture
+def against_epsilon(
+    net: Network,
+    target: Target,
+    evidence: Evidence | None = None,
+    epsilons: Iterable[float] | None = None,
+    *,
+    nodes: Iterable[str] | None = None,
+    keep_zeros: bool = True,
+    **limits: Unpack[Limits],
+) -> "Axes":
+    """Each state's bounds as the contamination grows, by default to 0.2. All share the time."""
+    steps = sorted(np.linspace(0, 0.2, 11).tolist() if epsilons is None else epsilons)
+    if not steps:
+        raise QueryError("there must be one or more epsilons")
+    chosen = nodes if nodes is None or isinstance(nodes, str) else list(nodes)
+    limits["time_limit"] = limits.get("time_limit", DEFAULT_TIME_LIMIT) / len(steps)
+    wider = (contaminate(net, step, nodes=chosen, keep_zeros=keep_zeros) for step in steps)
+    first = query(next(wider), target, evidence, **limits)
+    labels, results = _labels(first, MOST_BANDS), [first]
+    results += [query(wide, target, evidence, **limits) for wide in wider]
+    ends = np.array([[getattr(result, name).ravel() for name in COLUMNS] for result in results])
+    axes, handles = new_axes(7, 4.5, first._title()), []
+    for number, (lower, low, high, upper) in enumerate(ends.T):
+        colour = f"C{number}"
+        handles.append(axes.fill_between(steps, lower, upper, color=colour, alpha=0.25, lw=0))
+        for line, style in zip((lower, upper, low, high), itertools.chain("--", "::"), strict=True):
+            axes.plot(steps, line, style, color=colour, marker="." if style == "-" else "", lw=1.2)
+    dotted = "" if all(result.gap < 1e-3 for result in results) else " (dotted: attained)"
+    axes.set(xlabel="contamination ε", ylabel=f"guaranteed bounds{dotted}", ylim=(-0.02, 1.02))
+    labels = [f" {label}" for label in labels]  # a legend may hide a label that starts with _
+    axes.figure.legend(handles, labels, loc="outside lower center", ncols=2, frameon=False)
+    return axes

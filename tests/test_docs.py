@@ -1,0 +1,45 @@
+"""Every example in the docs runs. A text block after one is what it must print."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+from matplotlib import pyplot
+
+import credal
+from credal.cli import main
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+EXAMPLE = re.compile(r"^```(python|sh|json)\n(.*?)^```\n(?:\s*```text\n(.*?)^```)?", re.M | re.S)
+
+
+def run(language, code, names):
+    if language == "python":
+        exec(code, names)
+    elif language == "json":
+        Path("example.json").write_text(code)
+        credal.load("example.json")
+    else:
+        for line in code.replace("\\\n", "").splitlines():
+            program, *arguments = shlex.split(line, comments=True)
+            assert program != "credal" or main(arguments) == 0
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_page(page, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    text, names = page.read_text("utf-8"), {}
+    for language, code, printed in EXAMPLE.findall(text):
+        run(language, code, names)
+        out = capsys.readouterr().out
+        assert out == printed or not printed
+    pyplot.close("all")
+    for link in re.findall(r"\]\(([\w/.-]+)[#)]", text):
+        assert (page.parent / link).exists()
+
+
+def test_every_public_name_is_in_the_manual():
+    text = "".join(page.read_text("utf-8") for page in PAGES)
+    assert [name for name in credal.__all__ if name not in text] == []

@@ -1,0 +1,66 @@
+import io
+import re
+import shutil
+import subprocess
+from xml.etree import ElementTree
+
+import pytest
+from matplotlib import pyplot, rc_context
+
+import credal
+
+NAME, STATE = r'$\nope{$ <b> &amp; "é\N', "_$a^^$"
+NET = credal.Network(
+    [
+        credal.Node(NAME, [STATE, "b"], credal.Intervals([0.1, 0.7], [0.3, 0.9])),
+        credal.Node("B", ["u", "v"], [[0.9, 0.1], [0.2, 0.8]], [NAME]),
+    ]
+)
+TREE = credal.ProbabilityTree.from_node(NET["B"])
+
+
+def texts(svg):
+    return " ".join(element.text or "" for element in ElementTree.fromstring(svg).iter())
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda: credal.plot.intervals(credal.query(NET, NAME)),
+        lambda: credal.plot.intervals(credal.query(NET, NAME, method=credal.TreeElimination())),
+        lambda: credal.plot.network(NET, credal.marginals(NET, {"B": "u"})),
+        lambda: credal.plot.tornado(credal.explain(NET, NAME)),
+        lambda: credal.plot.against_epsilon(NET, NAME),
+        lambda: credal.plot.tree(TREE),
+    ],
+)
+def test_names_stay_text_in_a_picture(draw):
+    with rc_context({"svg.fonttype": "none"}):
+        draw().savefig(svg := io.StringIO(), format="svg")
+    pyplot.close("all")
+    assert STATE in texts(svg.getvalue())
+
+
+def test_the_bars_are_the_bounds():
+    bars = credal.plot.intervals(credal.query(NET, NAME)).axes[0].patches
+    pyplot.close("all")
+    assert [(bar.get_x(), bar.get_width()) for bar in bars] == [
+        pytest.approx((start, 0.2)) for start in (0.1, 0.7, 0.1, 0.7)
+    ]
+
+
+def test_dot():
+    assert re.findall(r"n\d -> n\d", credal.to_dot(NET)) == ["n0 -> n1"]
+    assert credal.to_dot(TREE).count("->") == TREE.size - 1
+
+
+@pytest.mark.skipif(not shutil.which("dot"), reason="Graphviz is absent")
+def test_names_stay_text_in_graphviz():
+    text = credal.to_dot(NET, credal.marginals(NET)).encode()
+    shown = texts(subprocess.check_output(["dot", "-Tsvg"], input=text))
+    assert NAME in shown and f"{STATE}: 0.1 to 0.3" in shown
+
+
+def test_names_stay_text_in_html():
+    for result in (credal.marginals(NET), credal.explain(NET, "B"), credal.query(NET, NAME)):
+        assert NAME in texts(result._repr_html_())
