@@ -17,6 +17,7 @@ from credal.inference.query import query
 from credal.inference.witnesses import SIDES
 from credal.io.files import save
 from credal.model.network import Network
+from credal.model.node import state_index
 
 
 def add_commands(commands: Commands) -> None:
@@ -92,5 +93,6 @@ def _explain(options: Options) -> None:
 def _witness(options: Options) -> None:
     """Save the Bayesian network that attains a bound."""
     net = shared.network(options)
+    state_index(options.target, net[options.target].states, options.state)
     run = partial(query, net, options.target, shared.evidence(net, options))
     save(output.search(run, options).witness(options.state, options.side), options.output)

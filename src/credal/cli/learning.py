@@ -19,9 +19,10 @@ def add_commands(commands: Commands) -> None:
     add = parser.add_argument
     add("data", help="a CSV file")
     add("--output", "-o", required=True, help="the network file to write")
-    structure = parser.add_mutually_exclusive_group().add_argument
+    structure = parser.add_mutually_exclusive_group(required=True).add_argument
     structure("--arc", nargs=2, action="append", metavar=("PARENT", "CHILD"), help="repeatable")
     structure("--structure", metavar="NETWORK", help="a network whose arcs and states are kept")
+    structure("--no-arcs", action="store_true", help="every column is independent")
     estimator = parser.add_mutually_exclusive_group().add_argument
     estimator("--s", type=float, default=2, help="of the imprecise Dirichlet model (%(default)s)")
     estimator("--prior", type=float, help="learn a precise network, with this pseudo-count")

@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 from credal.cli.options import Options, Parser, limits
-from credal.errors import FormatError, Interrupted
+from credal.errors import Interrupted, MissingExtra
+from credal.extras import require
 from credal.io.spreadsheets import write_rows
 from credal.io.text import extension, replacing
 from credal.progress import progress_bar
@@ -77,15 +78,24 @@ def csv_writer(path: str | None) -> Iterator[Callable[[Iterable[Iterable[object]
 
 
 def add_plot(parser: Parser, what: str) -> None:
-    """The argument for `save_plot`."""
-    parser.add_argument("--plot", metavar="FILE", help=f"draw {what}, as .png, .svg or .pdf")
+    """The argument for `save_plot`. It is checked before any work is done."""
+
+    def picture(path: str) -> str:
+        if extension(Path(path)) not in (".png", ".svg", ".pdf"):
+            parser.error("a picture's extension must be .png, .svg or .pdf")
+        try:
+            require("matplotlib", "plot")
+        except MissingExtra as error:
+            parser.error(str(error))
+        return path
+
+    add = parser.add_argument
+    add("--plot", type=picture, metavar="FILE", help=f"draw {what}, as .png, .svg or .pdf")
 
 
 def save_plot(draw: Callable[[], Any], path: str | None) -> None:
     """Draw a figure and save it, if there is a path."""
     if path is None:
         return
-    if extension(Path(path)) not in (".png", ".svg", ".pdf"):
-        raise FormatError(path, None, "a picture's extension must be .png, .svg or .pdf")
     with replacing(Path(path)) as file:
         draw().savefig(file, format=extension(Path(path))[1:], dpi=150)
