@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 KERNELS := $(shell find src -name '*.pyx' -o -name '*.pxd' -o -name '*.h')
 
-.PHONY: demo test lint bench fuzz dist clean
+.PHONY: demo test lint bench compare fuzz dist clean
 
 demo: .venv/built
 	$(BIN)/credal query alarm --contaminate 0.05 --target LVFAILURE \
@@ -20,6 +20,9 @@ lint: .venv/built .venv/has-test .venv/has-lint
 
 bench: .venv/built .venv/has-test
 	$(BIN)/pytest -q bench
+
+compare: .venv/built .venv/has-test .venv/has-bench
+	$(BIN)/python bench/compare.py
 
 FUZZ_SECONDS ?= 300
 fuzz: $(addprefix fuzz-,bif xml xdsl net uai json evid csv)
