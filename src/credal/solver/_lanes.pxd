@@ -8,13 +8,23 @@ cdef enum:
     MOST_LANES = 32
 
 
-# Several functions over one step's axes. Each entry has a run of `width` values, which is
-# meaningful only where `is_used`: elsewhere all are zero.
+# An entry of the row that lanes are passing.
+cdef struct Term:
+    int32_t in_first    # what its state adds to a place in each input
+    int32_t in_second
+    int32_t is_live     # not LOST
+    double share        # its least probability
+    double room         # what it may get beyond that
+
+
+# Several functions over one step's axes. Each entry has a run of `width` values, a multiple of four,
+# which is meaningful only where `is_used`: elsewhere all are zero.
 cdef struct Lanes:
     int32_t most        # the widest that there is room for
     int32_t width
     int64_t tables      # where two tables lie, and then scratch space, among the numbers
     uint8_t* is_used    # for both
+    Term* terms
 
 
 cdef int lower_expectations(

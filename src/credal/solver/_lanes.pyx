@@ -4,13 +4,36 @@ from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.string cimport memset
 
 from credal._budget cimport spend
+from credal.solver._packs cimport Quad, add, hot_int, lower_to, pack, scale, spread, spread_entry
 from credal.solver._passes cimport BOUND, RELAXED, WEIGHT, Passes, View, table, view_row
-from credal.solver._plan cimport NONE, Step, place
-from credal.solver._problem cimport LOST
-from credal.solver._real cimport (
-    absolute, assign, is_negative, is_zero, least, negated, plus, real, scaled, times,
-)
+from credal.solver._plan cimport NONE, Step
+from credal.solver._problem cimport LOST, SIMPLEX
+from credal.solver._real cimport Wide, plus, real, times
 from credal.solver._sets cimport lowest, row_work
+
+
+cdef enum Beside:  # what the functions are multiplied by
+    NOTHING
+    LIKELIHOOD     # they stand for a step's first input
+    FIRST_INPUT    # they stand for its second
+
+
+# One step, as lanes cross it.
+cdef struct Crossing:
+    const Step* step
+    int32_t width
+    const void* other    # the table of the input that they do not stand for
+    const void* source
+    void* target
+    const uint8_t* source_used
+    uint8_t* target_used
+    Term* terms
+    int32_t term_count
+    int32_t roomy_count  # so many terms, the first, may take the row's spare mass
+    void* scratch
+
+
+cdef Wide ZEROS[MOST_LANES]
 
 
 cdef int lower_expectations(
@@ -24,24 +47,34 @@ cdef int lower_expectations(
     """
     cdef int64_t entry, size = passes.schedule.largest_table
     cdef real* source = numbers + lanes.tables
-    cdef real* target = source + size * lanes.most
-    cdef uint8_t* source_used = lanes.is_used
-    cdef uint8_t* target_used = lanes.is_used + size
+    cdef const Step* step
+    cdef Crossing crossing = Crossing(
+        NULL, lanes.width, NULL, source, source + size * lanes.most, lanes.is_used, lanes.is_used + size,
+        lanes.terms, 0, 0, source + 2 * size * lanes.most,
+    )
+    cdef Beside beside
     cdef int32_t lane
     while not is_settled[number]:
-        advance(
-            passes, numbers, number, lanes.width, source, source_used, target, target_used,
-            numbers + lanes.tables + 2 * size * lanes.most,
-        )
-        source, target = target, source
-        source_used, target_used = target_used, source_used
+        crossing.step = step = passes.schedule.steps + passes.schedule.steps[number].parent
+        if number == step.first:
+            beside = NOTHING if step.second == NONE else LIKELIHOOD
+            crossing.other = table(passes, numbers, step.second, RELAXED)
+        else:
+            beside, crossing.other = FIRST_INPUT, table(passes, numbers, step.first, BOUND)
+        if real is double:
+            cross_in_quads(passes, &crossing, beside)
+        else:
+            cross(passes, crossing, beside, <Wide*>crossing.target)
+        crossing.source, crossing.target = crossing.target, <void*>crossing.source
+        crossing.source_used, crossing.target_used = crossing.target_used, <uint8_t*>crossing.source_used
         number = passes.schedule.steps[number].parent
     cdef const real* weights = table(passes, numbers, number, WEIGHT)
+    source = <real*>crossing.source
     memset(results, 0, lanes.width * sizeof(real))
     size = <int64_t>passes.schedule.steps[number].size
     spend(passes.meter, size * (1 + lanes.width // 4))
     for entry in range(size):
-        if source_used[entry]:
+        if crossing.source_used[entry]:
             for lane in range(lanes.width):
                 results[lane] = plus(
                     results[lane], times(weights[entry], source[entry * lanes.width + lane])
@@ -49,69 +82,155 @@ cdef int lower_expectations(
     return 0
 
 
-cdef int advance(
-    Passes* passes, real* numbers, int32_t child, int32_t width, const real* source,
-    const uint8_t* source_used, real* target, uint8_t* target_used, real* scratch,
-) except -1 nogil:
-    """Take the functions from a step to its parent."""
-    cdef const Step* step = passes.schedule.steps + passes.schedule.steps[child].parent
-    cdef bint from_first = child == step.first
-    cdef const real* first = table(passes, numbers, step.first, BOUND)
-    cdef const real* second = table(passes, numbers, step.second, RELAXED)
-    cdef const real* run
-    cdef real* values = scratch + width
-    cdef real* own
-    cdef real low, high
-    cdef int32_t row, block, index, entry, lane, at, beside, state
-    cdef int64_t work, used
-    cdef bint is_used
+cdef hot_int cross_in_quads(Passes* passes, const Crossing* crossing, Beside beside) except -1 nogil:
+    """Each call is compiled for its own constant."""
+    if beside == NOTHING:
+        return cross(passes, crossing[0], NOTHING, <Quad*>crossing.target)
+    if beside == LIKELIHOOD:
+        return cross(passes, crossing[0], LIKELIHOOD, <Quad*>crossing.target)
+    return cross(passes, crossing[0], FIRST_INPUT, <Quad*>crossing.target)
+
+
+cdef inline int cross(Passes* passes, Crossing crossing, Beside beside, pack* target) except -1 nogil:
+    """Take the functions from one of a step's inputs to its own table."""
+    cdef const Step* step = crossing.step
+    cdef const int32_t* in_first = step.from_first.entries
+    cdef const int32_t* in_second = step.from_second.entries
+    cdef int32_t packs = crossing.width
+    cdef int32_t row, block, index, first, second = 0, used, count = step.block_size
+    cdef int32_t first_start, second_start = 0
+    cdef int64_t work
+    cdef bint is_simple, is_used
     cdef View view
+    if pack is Quad:
+        packs //= 4
     for row in range(step.block_count // step.blocks_per_row):
         view = view_row(passes, step, row)
-        work = (4 + width // 2) * view.count + (row_work(view.row, width) if view.is_free else 0)
+        is_simple = not view.is_free or view.row.kind == SIMPLEX
+        list_terms(passes, &crossing, &view, is_simple)
+        work = (1 + crossing.width // 4) * view.count
+        if not is_simple:
+            work += row_work(view.row, crossing.width)
         for block in range(row * step.blocks_per_row, (row + 1) * step.blocks_per_row):
-            used = 0
-            for index in range(step.block_size):
-                is_used = False
-                for entry in range(view.count):
-                    state, own = view.states[entry], values + entry * width
-                    at = NONE
-                    if state != LOST and view.upper[entry] > 0:
-                        at = place(&step.from_first, block, index, state)
-                        assign(&low, 1)
-                        high = low
-                        if step.second != NONE:
-                            beside = place(&step.from_second, block, index, state)
-                            if from_first:
-                                low, high = second[beside], negated(second[beside + 1])
-                            else:
-                                low = high = absolute(first[at])
-                                at = beside + is_negative(first[at])
-                        if not source_used[at] or is_zero(high):
-                            at = NONE
-                    if at == NONE:
-                        if is_used and view.is_free:
-                            memset(own, 0, width * sizeof(real))
-                        continue
-                    run = source + <int64_t>at * width
-                    if view.is_free:
-                        if not is_used:
-                            memset(values, 0, entry * width * sizeof(real))
-                    else:
-                        low, high = scaled(low, view.lower[entry]), scaled(high, view.lower[entry])
-                        own = target
-                    if is_used and not view.is_free:
-                        for lane in range(width):
-                            own[lane] = plus(own[lane], least(times(run[lane], low), times(run[lane], high)))
-                    else:
-                        for lane in range(width):
-                            own[lane] = least(times(run[lane], low), times(run[lane], high))
-                    is_used = True
-                if is_used and view.is_free:
-                    lowest(&passes.region, view.row, values, width, target, scratch)
-                target_used[0] = is_used
+            used, first_start = 0, step.from_first.blocks[block]
+            if beside != NOTHING:
+                second_start = step.from_second.blocks[block]
+            for index in range(count):
+                first = first_start + in_first[index]
+                if beside != NOTHING:
+                    second = second_start + in_second[index]
+                if is_simple:
+                    is_used = write_simple(&crossing, beside, first, second, packs, target)
+                else:
+                    is_used = write_any(passes, &crossing, &view, beside, first, second, packs, target)
+                crossing.target_used[index] = is_used
                 used += is_used
-                target += width
-                target_used += 1
-            spend(passes.meter, used * work + 2 * <int64_t>step.block_size * view.count)
+                target += packs
+            crossing.target_used += count
+            spend(passes.meter, 10 + used * work + <int64_t>count * view.count)
     return 0
+
+
+cdef inline void list_terms(
+    Passes* passes, Crossing* crossing, const View* view, bint is_simple
+) noexcept nogil:
+    cdef int32_t entry, state, count = 0, roomy = 0
+    cdef int64_t at
+    cdef Term term
+    for entry in range(view.count):
+        state = max(view.states[entry], 0)
+        term = Term(
+            state * crossing.step.from_first.stride, state * crossing.step.from_second.stride,
+            view.states[entry] != LOST, view.lower[entry], 0,
+        )
+        if is_simple and view.is_free and passes.region.alive[view.row.first_option + entry]:
+            at = view.row.first + entry
+            term.room = passes.region.net.upper[at] - passes.region.net.lower[at]
+            crossing.terms[count] = crossing.terms[roomy]
+            crossing.terms[roomy] = term
+            count, roomy = count + 1, roomy + 1
+        elif not is_simple or (term.is_live and term.share > 0):
+            crossing.terms[count] = term
+            count += 1
+    crossing.term_count, crossing.roomy_count = count, roomy
+
+
+cdef inline bint read_term(
+    const Crossing* crossing, Beside beside, const Term* term, int32_t first, int32_t second,
+    int32_t packs, int32_t lane, pack* value,
+) noexcept nogil:
+    """The least product of the functions and the other input. Returns whether it is not all zero."""
+    cdef pack factor, highest
+    cdef int64_t at = first + term.in_first
+    cdef bint is_negative = False
+    if beside == FIRST_INPUT:
+        if pack is Quad:
+            is_negative = (<const double*>crossing.other)[at] < 0
+        else:
+            is_negative = (<const Wide*>crossing.other)[at].mantissa < 0
+        spread_entry(&factor, crossing.other, at, 1 - 2 * <int32_t>is_negative)
+        at = second + term.in_second + <int32_t>is_negative
+    cdef bint is_used = crossing.source_used[at] & term.is_live
+    value[0] = ((<const pack*>crossing.source + at * packs) if is_used else <const pack*>&ZEROS[0])[lane]
+    if beside == LIKELIHOOD:
+        spread_entry(&highest, crossing.other, second + term.in_second + 1, -1)
+        spread_entry(&factor, crossing.other, second + term.in_second, 1)
+        scale(&highest, value)
+    if beside != NOTHING:
+        scale(value, &factor)
+    if beside == LIKELIHOOD:
+        lower_to(value, &highest)
+    return is_used
+
+
+cdef inline bint write_simple(
+    const Crossing* crossing, Beside beside, int32_t first, int32_t second, int32_t packs, pack* target
+) noexcept nogil:
+    """One entry, for a row that is a point or a simplex."""
+    cdef pack total, best, value, part
+    cdef int32_t lane, number
+    cdef const Term* term
+    cdef bint is_used = False
+    for lane in range(packs):
+        spread(&total, 0)
+        best = total
+        for number in range(crossing.term_count):
+            term = crossing.terms + number
+            is_used |= read_term(crossing, beside, term, first, second, packs, lane, &value)
+            spread(&part, term.share)
+            scale(&part, &value)
+            add(&total, &part)
+            if number < crossing.roomy_count:
+                spread(&part, term.room)
+                scale(&part, &value)
+                if number:
+                    lower_to(&part, &best)
+                best = part
+        if not is_used:
+            return False
+        add(&total, &best)
+        target[lane] = total
+    return True
+
+
+cdef inline bint write_any(
+    Passes* passes, const Crossing* crossing, const View* view, Beside beside, int32_t first,
+    int32_t second, int32_t packs, pack* target,
+) noexcept nogil:
+    cdef pack* scratch = <pack*>crossing.scratch
+    cdef pack* value = scratch + packs
+    cdef int32_t lane, number
+    cdef bint is_used = False
+    for number in range(crossing.term_count):
+        for lane in range(packs):
+            is_used |= read_term(crossing, beside, crossing.terms + number, first, second, packs, lane, value)
+            value += 1
+    if not is_used:
+        return False
+    if pack is Quad:
+        lowest(
+            &passes.region, view.row, <double*>(scratch + packs), 4 * packs, <double*>target, <double*>scratch
+        )
+    else:
+        lowest(&passes.region, view.row, scratch + packs, packs, target, scratch)
+    return True

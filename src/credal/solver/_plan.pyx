@@ -250,6 +250,7 @@ cdef class Plan:
             step.blocks_per_row = step.block_count // rows
             schedule.widest_block = max(schedule.widest_block, step.block_size)
             self.index_input(step, step.first, inner, &step.from_first)
+            step.from_second = Access(NULL, NULL, 0)
             if step.second != NONE:
                 self.index_input(step, step.second, inner, &step.from_second)
         self.is_indexed = True

@@ -6,7 +6,7 @@ from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.string cimport memcpy, memset
 
 from credal._budget cimport Arena, Budget, release, reserve, spend
-from credal.solver._lanes cimport MOST_LANES
+from credal.solver._lanes cimport MOST_LANES, Term
 from credal.solver._passes cimport (
     BOUND, COMMITTED, RELAXED, VERSION_COUNT, Passes, Version, refresh, run_pass, set_objective, table,
 )
@@ -128,6 +128,7 @@ cdef class Search:
                 )
         if lanes > 0:
             self.regret.lanes.is_used = <uint8_t*>arena.take(2 * schedule.largest_table, 1)
+            self.regret.lanes.terms = <Term*>arena.take(net.widest_row, sizeof(Term))
             self.regret.requests = <Request*>arena.take(net.option_count, sizeof(Request))
         self.allocate(False)
 
