@@ -44,7 +44,8 @@ def formulations(base):
     if absorbed := absorb(base, Budget()):
         yield absorbed
     for form in filter(None, (base, absorbed)):
-        yield from (invert(form, cut, Budget()) for cut in list(cuts(form.problem))[:2])
+        influences = np.random.default_rng(0).random(form.problem.node_count)
+        yield from (invert(form, cut, Budget()) for cut in cuts(form.problem, influences)[:2])
 
 
 def searcher(form, lanes):

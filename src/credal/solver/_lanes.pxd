@@ -12,7 +12,7 @@ cdef enum:
 cdef struct Term:
     int32_t in_first    # what its state adds to a place in each input
     int32_t in_second
-    int32_t is_live     # not LOST
+    int32_t is_live     # not LOST, or else it has no share and no room
     double share        # its least probability
     double room         # what it may get beyond that
 

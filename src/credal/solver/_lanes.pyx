@@ -1,7 +1,7 @@
 """The rest of the backward pass, for several functions at once."""
 
 from libc.stdint cimport int32_t, int64_t, uint8_t
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
 from credal._budget cimport spend
 from credal.solver._packs cimport Quad, add, hot_int, lower_to, pack, scale, spread, spread_entry
@@ -29,6 +29,7 @@ cdef struct Crossing:
     uint8_t* target_used
     Term* terms
     int32_t term_count
+    bint is_dense        # every entry of the source is used
     int32_t roomy_count  # so many terms, the first, may take the row's spare mass
     void* scratch
 
@@ -50,7 +51,7 @@ cdef int lower_expectations(
     cdef const Step* step
     cdef Crossing crossing = Crossing(
         NULL, lanes.width, NULL, source, source + size * lanes.most, lanes.is_used, lanes.is_used + size,
-        lanes.terms, 0, 0, source + 2 * size * lanes.most,
+        lanes.terms, 0, False, 0, source + 2 * size * lanes.most,
     )
     cdef Beside beside
     cdef int32_t lane
@@ -62,9 +63,9 @@ cdef int lower_expectations(
         else:
             beside, crossing.other = FIRST_INPUT, table(passes, numbers, step.first, BOUND)
         if real is double:
-            cross_in_quads(passes, &crossing, beside)
+            crossing.is_dense = cross_in_quads(passes, &crossing, beside)
         else:
-            cross(passes, crossing, beside, <Wide*>crossing.target)
+            crossing.is_dense = cross(passes, crossing, beside, <Wide*>crossing.target)
         crossing.source, crossing.target = crossing.target, <void*>crossing.source
         crossing.source_used, crossing.target_used = crossing.target_used, <uint8_t*>crossing.source_used
         number = passes.schedule.steps[number].parent
@@ -92,15 +93,11 @@ cdef hot_int cross_in_quads(Passes* passes, const Crossing* crossing, Beside bes
 
 
 cdef inline int cross(Passes* passes, Crossing crossing, Beside beside, pack* target) except -1 nogil:
-    """Take the functions from one of a step's inputs to its own table."""
+    """Take the functions from one of a step's inputs to its table. Returns whether that is dense."""
     cdef const Step* step = crossing.step
-    cdef const int32_t* in_first = step.from_first.entries
-    cdef const int32_t* in_second = step.from_second.entries
-    cdef int32_t packs = crossing.width
-    cdef int32_t row, block, index, first, second = 0, used, count = step.block_size
-    cdef int32_t first_start, second_start = 0
-    cdef int64_t work
-    cdef bint is_simple, is_used
+    cdef int32_t row, packs = crossing.width
+    cdef int64_t work, used, all_used = 0, run = <int64_t>step.blocks_per_row * step.block_size
+    cdef bint is_simple, is_plain
     cdef View view
     if pack is Quad:
         packs //= 4
@@ -108,27 +105,60 @@ cdef inline int cross(Passes* passes, Crossing crossing, Beside beside, pack* ta
         view = view_row(passes, step, row)
         is_simple = not view.is_free or view.row.kind == SIMPLEX
         list_terms(passes, &crossing, &view, is_simple)
+        is_plain = is_simple and crossing.is_dense and crossing.roomy_count == crossing.term_count
+        if is_plain and crossing.term_count == 2:
+            used = cross_row(passes, crossing, NULL, beside, row, packs, 2, target)
+        elif is_plain and crossing.term_count == 3:
+            used = cross_row(passes, crossing, NULL, beside, row, packs, 3, target)
+        else:
+            used = cross_row(passes, crossing, NULL if is_simple else &view, beside, row, packs, 0, target)
         work = (1 + crossing.width // 4) * view.count
         if not is_simple:
             work += row_work(view.row, crossing.width)
-        for block in range(row * step.blocks_per_row, (row + 1) * step.blocks_per_row):
-            used, first_start = 0, step.from_first.blocks[block]
+        spend(passes.meter, 20 + used * work)
+        all_used += used
+        target += run * packs
+        crossing.target_used += run
+    return all_used == <int64_t>step.size
+
+
+cdef inline int64_t cross_row(
+    Passes* passes, Crossing crossing, const View* shaped, Beside beside, int32_t row, int32_t packs,
+    int32_t plain_terms, pack* target,
+) except -1 nogil:
+    """Returns how many entries are used. `shaped` is the row, unless that is a point or a simplex.
+
+    The commonest rows have a constant number of `plain_terms`, all roomy and all dense.
+    """
+    cdef const Step* step = crossing.step
+    cdef const int32_t* in_first = step.from_first.entries
+    cdef const int32_t* in_second = step.from_second.entries
+    cdef int32_t block, index, first, first_start, second = 0, second_start = 0, count = step.block_size
+    cdef int64_t used = 0
+    cdef bint is_used
+    cdef Term terms[3]
+    if plain_terms:
+        memcpy(terms, crossing.terms, plain_terms * sizeof(Term))
+        crossing.terms, crossing.is_dense = terms, True
+        crossing.term_count = crossing.roomy_count = plain_terms
+    for block in range(row * step.blocks_per_row, (row + 1) * step.blocks_per_row):
+        spend(passes.meter, 4 + count)
+        first_start = step.from_first.blocks[block]
+        if beside != NOTHING:
+            second_start = step.from_second.blocks[block]
+        for index in range(count):
+            first = first_start + in_first[index]
             if beside != NOTHING:
-                second_start = step.from_second.blocks[block]
-            for index in range(count):
-                first = first_start + in_first[index]
-                if beside != NOTHING:
-                    second = second_start + in_second[index]
-                if is_simple:
-                    is_used = write_simple(&crossing, beside, first, second, packs, target)
-                else:
-                    is_used = write_any(passes, &crossing, &view, beside, first, second, packs, target)
-                crossing.target_used[index] = is_used
-                used += is_used
-                target += packs
-            crossing.target_used += count
-            spend(passes.meter, 10 + used * work + <int64_t>count * view.count)
-    return 0
+                second = second_start + in_second[index]
+            if shaped == NULL:
+                is_used = write_simple(&crossing, beside, first, second, packs, target)
+            else:
+                is_used = write_shaped(passes, &crossing, shaped, beside, first, second, packs, target)
+            crossing.target_used[index] = is_used
+            used += is_used
+            target += packs
+        crossing.target_used += count
+    return used
 
 
 cdef inline void list_terms(
@@ -136,20 +166,21 @@ cdef inline void list_terms(
 ) noexcept nogil:
     cdef int32_t entry, state, count = 0, roomy = 0
     cdef int64_t at
+    cdef bint is_live
     cdef Term term
     for entry in range(view.count):
-        state = max(view.states[entry], 0)
+        state, is_live = max(view.states[entry], 0), view.states[entry] != LOST
         term = Term(
             state * crossing.step.from_first.stride, state * crossing.step.from_second.stride,
-            view.states[entry] != LOST, view.lower[entry], 0,
+            is_live, view.lower[entry] * is_live, 0,
         )
         if is_simple and view.is_free and passes.region.alive[view.row.first_option + entry]:
             at = view.row.first + entry
-            term.room = passes.region.net.upper[at] - passes.region.net.lower[at]
+            term.room = (passes.region.net.upper[at] - passes.region.net.lower[at]) * is_live
             crossing.terms[count] = crossing.terms[roomy]
             crossing.terms[roomy] = term
             count, roomy = count + 1, roomy + 1
-        elif not is_simple or (term.is_live and term.share > 0):
+        elif not is_simple or term.share > 0:
             crossing.terms[count] = term
             count += 1
     crossing.term_count, crossing.roomy_count = count, roomy
@@ -170,7 +201,7 @@ cdef inline bint read_term(
             is_negative = (<const Wide*>crossing.other)[at].mantissa < 0
         spread_entry(&factor, crossing.other, at, 1 - 2 * <int32_t>is_negative)
         at = second + term.in_second + <int32_t>is_negative
-    cdef bint is_used = crossing.source_used[at] & term.is_live
+    cdef bint is_used = crossing.is_dense or crossing.source_used[at] & term.is_live
     value[0] = ((<const pack*>crossing.source + at * packs) if is_used else <const pack*>&ZEROS[0])[lane]
     if beside == LIKELIHOOD:
         spread_entry(&highest, crossing.other, second + term.in_second + 1, -1)
@@ -206,14 +237,14 @@ cdef inline bint write_simple(
                 if number:
                     lower_to(&part, &best)
                 best = part
-        if not is_used:
+        if not is_used and not crossing.is_dense:
             return False
         add(&total, &best)
         target[lane] = total
     return True
 
 
-cdef inline bint write_any(
+cdef inline bint write_shaped(
     Passes* passes, const Crossing* crossing, const View* view, Beside beside, int32_t first,
     int32_t second, int32_t packs, pack* target,
 ) noexcept nogil:
@@ -224,8 +255,10 @@ cdef inline bint write_any(
     for number in range(crossing.term_count):
         for lane in range(packs):
             is_used |= read_term(crossing, beside, crossing.terms + number, first, second, packs, lane, value)
+            if not crossing.terms[number].is_live:
+                spread(value, 0)
             value += 1
-    if not is_used:
+    if not is_used and not crossing.is_dense:
         return False
     if pack is Quad:
         lowest(

@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 
 from credal._budget import Budget
-from credal.arrays import Ints
+from credal.arrays import Floats, Ints
 from credal.solver._problem import Problem
 
 def greedy_order(
@@ -10,4 +10,5 @@ def greedy_order(
     delays: Sequence[tuple[int, int]],
     seed: int,
     budget: Budget,
+    penalties: Floats | None = None,
 ) -> tuple[Ints, float]: ...

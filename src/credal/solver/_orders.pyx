@@ -1,7 +1,7 @@
 """Greedy elimination orders."""
 
 cimport cython
-from libc.math cimport exp2, log2
+from libc.math cimport exp2, log2, sqrt
 from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.string cimport memset
 
@@ -17,6 +17,7 @@ cdef enum Rule:
     SMALLEST_TABLE
     DEEPEST_FIRST
     RULE_COUNT
+    PENALISED
 
 
 cdef enum:
@@ -135,6 +136,8 @@ cdef class Graph:
                 a, b = vertex.neighbours[i], vertex.neighbours[j]
                 if not self.slot(edge_key(a, b))[0]:
                     fills += self.vertices[a].log_size * self.vertices[b].log_size
+        if self.rule == PENALISED:
+            return sqrt(fills) + 0.01 * vertex.log_table + vertex.handicap
         return (fills + 0.01 * vertex.log_table) * (1 + vertex.handicap)
 
     cdef int offer(self, int32_t number) except -1 nogil:
@@ -232,15 +235,19 @@ cdef inline uint64_t edge_key(int32_t a, int32_t b) noexcept nogil:
     return <uint64_t>max(a, b) << 32 | <uint64_t>min(a, b)
 
 
-def greedy_order(Problem problem not None, bint children_first, delays, uint64_t seed, Budget budget):
+def greedy_order(
+    Problem problem not None, bint children_first, delays, uint64_t seed, Budget budget,
+    const double[::1] penalties=None,
+):
     """An order of the nodes, and the total size of its tables. Each seed gives another.
 
     Unless children come first, the targets come last. Of each pair in `delays`, the first waits for
-    the second.
+    the second. A node with a higher penalty tends to come later.
     """
     cdef Graph graph = Graph()
     cdef int32_t[::1] order = np.empty(problem.net.node_count + 1, np.int32)
     cdef double total
+    cdef int32_t number
     graph.arena = Arena(budget)
     graph.meter = graph.arena.meter
     if delays:
@@ -248,5 +255,9 @@ def greedy_order(Problem problem not None, bint children_first, delays, uint64_t
         graph.delay_count = len(delays)
     with nogil:
         graph.fill(&problem.net, children_first, seed)
+        if penalties is not None:
+            graph.rule = PENALISED
+            for number in range(graph.count):
+                graph.vertices[number].handicap = penalties[number]
         total = graph.eliminate(&problem.net, children_first, &order[0])
     return order.base, total

@@ -10,65 +10,84 @@ from credal.solver._model cimport Model
 from credal.solver._plan cimport ENTER, FINISH, NONE, Plan, Schedule, Step, Visit
 from credal.solver._problem cimport LOST, Net, Node, Row
 from credal.solver._real cimport (
-    Wide, assign_wide, is_zero, left_range, quotient, real, scaled, to_double, watch_range,
+    Wide, assign_wide, is_zero, left_range, quotient, real, scaled, to_double, watch_range, widened,
 )
+
+
+import numpy as np
+
+
+cdef double ONE = 1
 
 
 @cython.final
 @cython.no_gc_clear
 cdef class Propagation(Elimination):
-    """For a problem with no targets."""
+    """An elimination that also finds what each entry adds to an expectation."""
 
     cdef double* shares  # for each entry: the posterior of its state together with its row
 
     def __init__(self, Plan plan not None, Budget budget):
-        if plan.schedule.net.is_conditional:
-            raise ValueError("the problem has targets")
         Elimination.__init__(self, plan, budget, True)
         self.shares = <double*>self.arena.zeros(plan.schedule.net.entry_count, sizeof(double))
 
-    cdef int propagate(self) except -1 nogil:
-        """Fill in the shares. Returns whether the evidence is possible."""
+    cdef int propagate(self, const double* values=&ONE) except -1 nogil:
+        """Fill in the shares, for a value in each cell. Returns whether the evidence is possible."""
         self.evaluate()
         if is_zero(self.total()):
             return False
         if not self.tables.is_wide:
             watch_range()
-            distribute(&self.tables, <double*>self.tables.numbers, self.total(), self.shares)
+            distribute(&self.tables, <double*>self.tables.numbers, values, self.total(), self.shares)
             if not left_range():
                 return True
             self.allocate(True)
             self.evaluate()
-        distribute(&self.tables, <Wide*>self.tables.numbers, self.total(), self.shares)
+        distribute(&self.tables, <Wide*>self.tables.numbers, values, self.total(), self.shares)
         return True
+
+    cdef double add_up(self, const Node* node, double* sums) noexcept nogil:
+        """Write the share of each of a node's states, and return the sum of their sizes."""
+        cdef const Net* net = self.tables.schedule.net
+        cdef const Row* last = net.rows + node.first_row + node.row_count - 1
+        cdef double total = 0
+        cdef int64_t at
+        memset(sums, 0, node.size * sizeof(double))
+        for at in range(net.rows[node.first_row].first, last.first + last.count):
+            if net.states[at] != LOST:
+                sums[net.states[at]] += self.shares[at]
+        for at in range(node.size):
+            total += abs(sums[at])
+        return total
+
+    def influences(self, values):
+        """For each node: by how much, on average, seeing it would move the centre's expectation."""
+        cdef const Net* net = self.tables.schedule.net
+        cdef const double[::1] deviations = values - values @ self.solve(self.plan.problem.centre)[1]
+        cdef double[::1] sums = np.empty(max([size for _, size, _ in self.plan.problem.graph()]))
+        cdef int32_t number
+        with nogil:
+            self.propagate(&deviations[0])
+        return np.array([self.add_up(net.nodes + number, &sums[0]) for number in range(net.node_count)])
 
     def write_marginals(self, double[::1] marginals):
         """Write the centre's posterior of each node, among all the model's states, if there is one."""
         cdef const Net* net = self.tables.schedule.net
         cdef Model model = self.plan.problem.model
         cdef const Node* node
-        cdef const Row* last
         cdef double[::1] sums = marginals.copy()
         cdef double total
         cdef int64_t number, at, state
-        if marginals.shape[0] != model.state_starts[model.count]:
-            raise ValueError("each state needs a place")
+        if net.is_conditional or marginals.shape[0] != model.state_starts[model.count]:
+            raise ValueError("there must be no target, and a place for each state")
         self.load(self.plan.problem.centre)
         with nogil:
             state = self.propagate()
         if not state:
             return False
         for number in range(net.node_count):
-            node = net.nodes + number
-            last = net.rows + node.first_row + node.row_count - 1
-            memset(&sums[0], 0, node.size * sizeof(double))
-            total = 0
-            for at in range(net.rows[node.first_row].first, last.first + last.count):
-                if net.states[at] != LOST:
-                    sums[net.states[at]] += self.shares[at]
-            for state in range(node.size):
-                total += sums[state]
-            state = 0
+            node, state = net.nodes + number, 0
+            total = self.add_up(node, &sums[0])
             for at in range(model.state_starts[node.variable], model.state_starts[node.variable + 1]):
                 marginals[at] = 0
                 if self.plan.problem.relevance.live[at]:
@@ -112,12 +131,16 @@ cdef class Propagation(Elimination):
         return -1
 
 
-cdef int distribute(Tables* tables, real* numbers, Wide total, double* shares) except -1 nogil:
+cdef int distribute(
+    Tables* tables, real* numbers, const double* values, Wide total, double* shares
+) except -1 nogil:
     cdef const Schedule* schedule = tables.schedule
     cdef const Step* step
     cdef Visit visit
     cdef int64_t at
-    assign_wide(numbers + tables.slopes_at[schedule.step_count - 1], quotient(Wide(1, 0), total))
+    cdef real* slopes = numbers + tables.slopes_at[schedule.step_count - 1]
+    for at in range(schedule.net.cell_count):
+        assign_wide(slopes + at, quotient(widened(values[at]), total))
     for at in range(3 * <int64_t>schedule.step_count):
         visit = schedule.tour[at]
         step = schedule.steps + visit.step

@@ -28,7 +28,7 @@ from credal.solver._sets cimport cheapest, dot, lowest, row_work, search_polytop
 cdef double ROUNDING = 2.0 ** -47
 # A row that commits well today still blurs the other rows' prices, by about this share of what
 # relaxing it would lose.
-cdef double BLUR = 0.5
+cdef double BLUR = 0.3
 cdef int64_t MOST_PROGRAMS = 16  # linear programs to relax one row
 
 

@@ -45,7 +45,7 @@ cdef enum Result:
 cdef double ROUNDING = 2.0 ** -47
 cdef double SHARE_WORTH_LANES = 0.003  # of the loss
 cdef double SHARE_WORTH_REPEATING = 0.1  # of the options, removed in one pass
-cdef double LANE_COST = 0.1  # lanes share instructions, and skip most entries
+cdef double LANE_COST = 0.6  # the work of one operation in one lane
 cdef int32_t MOST_IDLE_PASSES = 3
 
 

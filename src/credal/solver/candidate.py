@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from functools import partial
 
 from credal._budget import Budget
+from credal.arrays import Floats
 from credal.solver._elimination import Elimination
 from credal.solver._plan import Plan
+from credal.solver._real import Number
 from credal.solver._search import Search
 from credal.solver.formulation import Formulation
-from credal.solver.ledger import End
 from credal.solver.planning import best_plan
 from credal.solver.workshop import PLAIN, Setup
 
@@ -17,28 +18,36 @@ LANES = (32, 8, 0)  # what a search may keep, from the most memory to the least
 HEAVY_PASS = 6_000_000  # work; such a plan gains more from better passes than from branching
 
 
+def _work(for_bounds: Plan) -> int:
+    return 1000 + int(3 * min(for_bounds.operations, 1e15))
+
+
 def relaxing(form: Formulation, for_members: Plan | None, for_bounds: Plan) -> Setup:
     """The setup for plain passes alone."""
-    work = 1000 + int(3 * min(for_bounds.operations, 1e15))
-    return Setup(form, for_members, partial(Search, for_bounds, lanes=-1), work)
+    return Setup(form, for_members, partial(Search, for_bounds, lanes=-1), _work(for_bounds))
 
 
 class Candidate:
     """Plans are good enough for so many `uses`."""
 
     def __init__(
-        self, form: Formulation, budget: Budget, for_members: Plan | None = None, uses: float = 100
+        self,
+        form: Formulation,
+        budget: Budget,
+        for_members: Plan | None = None,
+        for_bounds: Plan | None = None,
+        uses: float = 100,
     ) -> None:
         self.form, self._budget = form, budget
         self.for_members = for_members or best_plan(form.problem, budget, uses / 3)
-        self.for_bounds = best_plan(form.problem, budget, uses, True, form.delays)
+        self.for_bounds = for_bounds or best_plan(form.problem, budget, uses, True, form.delays)
+        self.pass_work = _work(self.for_bounds)
         self.edit_work = EDIT_WORK * (form.problem.node_count + 10)
 
-    def looseness(self, end: End) -> float:
-        """About how far below an end's inner value the plain backward pass stays."""
+    def looseness(self, values: Floats, level: Number) -> float:
+        """About how far below an attained level the plain backward pass stays."""
         evidence, _ = Elimination(self.for_members, self._budget).solve(self.form.problem.centre)
-        margin = Search(self.for_bounds, self._budget, -1).margin(end.values, end.inner)
-        return -float(margin / evidence)
+        return -float(Search(self.for_bounds, self._budget, -1).margin(values, level) / evidence)
 
     def setups(self, is_relaxed: bool = False) -> Iterator[Setup]:
         """Ways to search, those that need more memory first. `is_relaxed` skips the plain pass."""

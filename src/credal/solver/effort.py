@@ -64,7 +64,7 @@ class Effort:
         self._restarts = self._climb_work = 0
         self.work = self.search_work = self.claimed = 0
 
-    def next_job(self) -> Job | None:
+    def next_job(self, may_search: bool) -> Job | None:
         """None while the jobs in flight must be waited for, or if nothing is left to try."""
         if self._is_busy:
             return None
@@ -72,6 +72,8 @@ class Effort:
         if not self._is_at_peak and not (self._has_climbed and PLAIN in self._stages):
             sweeps = min(max(1, 4 * quantum // self._sweep_work), MOST_SWEEPS)
             return self._alone(partial(self._climb, self._member, sweeps), self._climbed)
+        if not may_search and PLAIN not in self._stages:
+            return None
         if self._stages:
             high = self.end.just_below(FINEST_TOLERANCE)
             levels = self._levels or Levels(min(self.end.outer, high), high, high)

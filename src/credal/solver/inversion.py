@@ -6,19 +6,18 @@ it by an observation. The pass can then sum out the target first, and the rows b
 is left of the objective at the copy. The posterior is the same, so both forms give true bounds.
 """
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from credal._budget import Budget
+from credal.arrays import Floats
 from credal.solver._problem import Problem
 from credal.solver.formulation import Edit, Formulation, observation, uniform_root
 
 Cut = dict[int, int]  # variables to invert, each with the one to be summed out before it
 
 
-def cuts(problem: Problem) -> Iterator[Cut]:
-    """Nodes that might be worth inverting, those nearest to the target first."""
+def cuts(problem: Problem, influences: Floats) -> list[Cut]:
+    """Nodes that might be worth inverting: first those of little influence that shield many."""
     graph = problem.graph()
     targets = {node for node, (variable, _, _) in enumerate(graph) if variable in problem.targets}
     height = dict.fromkeys(targets, 0)  # of the targets' ancestors
@@ -30,14 +29,37 @@ def cuts(problem: Problem) -> Iterator[Cut]:
     for node, (_, _, parents) in enumerate(graph):
         if node not in height and (near := [reach[p] for p in parents if p in reach]):
             reach[node] = min(near)[0] + 1, min(near)[1]
-    inner = {parent for _, _, parents in graph for parent in parents} - height.keys()
-    layers: dict[tuple[int, int], Cut] = {}
-    for node in sorted(inner & reach.keys()):
-        layers.setdefault(reach[node], {})[graph[node][0]] = graph[reach[node][1]][0]
-    for _, layer in sorted(layers.items()):
-        yield from ({variable: early} for variable, early in layer.items())
-        if len(layer) > 1:
-            yield layer
+    # A node shields those that its ancestor reaches only through it.
+    shields: dict[int, int | None] = {}
+    shielded = dict.fromkeys(reach.keys() - height.keys(), 0.0)
+    for node in sorted(shielded):
+        ways = [p for p in graph[node][2] if p in reach and reach[p][1] == reach[node][1]]
+        shields[node] = _common(set(ways), shields)
+    for node in sorted(shielded, reverse=True):
+        if (shield := shields[node]) is not None:
+            shielded[shield] += shielded[node] + 1
+    layers: dict[tuple[int, int], list[int]] = {}
+    for node in sorted({p for _, _, parents in graph for p in parents} & shielded.keys()):
+        layers.setdefault(reach[node], []).append(node)
+    groups = [[node] for layer in layers.values() for node in layer]
+    groups += [layer for layer in layers.values() if len(layer) > 1]
+
+    def promise(group: list[int]) -> float:
+        early = influences[reach[group[0]][1]]
+        fading = max(early - influences[group].max(), 0) ** 3 / (early or 1) ** 2
+        return float(fading * sum(shielded[node] + 0.5 for node in group) / len(group) ** 0.5)
+
+    ranked = sorted(filter(promise, groups), key=promise, reverse=True)
+    return [{graph[node][0]: graph[reach[node][1]][0] for node in group} for group in ranked]
+
+
+def _common(nodes: set[int], shields: dict[int, int | None]) -> int | None:
+    """The lowest node that is, or shields, each of these."""
+    while (last := max(nodes)) in shields and len(nodes) > 1:
+        if (shield := shields[last]) is None:
+            return None
+        nodes = nodes - {last} | {shield}
+    return last if last in shields else None
 
 
 def invert(base: Formulation, cut: Cut, budget: Budget) -> Formulation:

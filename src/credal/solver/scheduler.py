@@ -45,6 +45,7 @@ class Scheduler:
         self._is_ready = self._is_open.copy()
         self._efforts: dict[int, Effort] = {}
         self._shops: Workshops | None = None
+        self._may_search = True
         self.work = self.search_work = 0
 
     def use(self, setups: Iterable[Setup]) -> Setup | None:
@@ -90,6 +91,13 @@ class Scheduler:
             self.crew.finish_oldest()
             self._tick()
 
+    def relax(self) -> bool:
+        """Climb and run the plain passes, but no dearer ones. Returns whether any end is open."""
+        self._may_search = False
+        self.run()
+        self._may_search, self._is_ready = True, self._is_open.copy()
+        return self.widest() is not None
+
     def _widest_of(self, among: np.ndarray) -> End | None:
         ledger = self._ledger
         gaps = np.where(among, np.abs(ledger.inner - ledger.outer), -1.0)
@@ -112,7 +120,7 @@ class Scheduler:
                 widest = self.widest()
                 if widest and end.gap < widest.gap * NARROW:
                     return None
-            if job := effort.next_job():
+            if job := effort.next_job(self._may_search):
                 return Job(job.run, partial(self._finish, effort, job.finish), *job[2:])
             self._is_ready[end.index] = False
         return None

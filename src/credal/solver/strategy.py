@@ -1,7 +1,5 @@
 """Choosing the formulation in which to search. Each change is tried once it can pay for itself."""
 
-import itertools
-import math
 from contextlib import suppress
 
 from credal._budget import Budget, OutOfMemory
@@ -10,17 +8,17 @@ from credal.solver.absorption import absorb
 from credal.solver.candidate import Candidate
 from credal.solver.coarse import relax_by_tables, relax_by_trees
 from credal.solver.formulation import Formulation
-from credal.solver.inversion import Cut, cuts, invert
 from credal.solver.planning import best_plan
+from credal.solver.refinement import Refiner
 from credal.solver.scheduler import Scheduler
 
 SLOW_PASS = 100_000_000  # operations; coarser passes go first, in case the time is short
 FIRST_SEARCH = 1_000_000  # work
 SECOND_SEARCH = 10_000_000
-MOST_TRIALS = 40
+REGRET_PASS = 30  # plain passes
+REFINING = 0.5  # of the work of searching
+PASSES_WANTED = 100  # that the work so far would pay for, in a dearer candidate
 LOOSER = 1.3  # cones make branching so much easier that they may multiply the looseness by this
-TIGHTER = 0.7  # an inversion must cut the looseness to this share
-DEARER = 5  # and may multiply the work of a pass by this
 
 
 def narrow(
@@ -39,13 +37,18 @@ def narrow(
             return False
         if not scheduler.use(best.setups(is_relaxed=True)):
             return False
-    if scheduler.run(FIRST_SEARCH + best.edit_work) and base.problem.is_conditional:
+    if _spell(scheduler, best, FIRST_SEARCH + best.edit_work) and base.problem.is_conditional:
         with suppress(OutOfMemory):  # the formulation in use is still good
             best = _absorbed(scheduler, best, budget)
-        if scheduler.run(SECOND_SEARCH):
-            _invert(scheduler, best, budget)
+        with suppress(OutOfMemory):
+            _refine(scheduler, best, budget)
     scheduler.run()
     return scheduler.can_search
+
+
+def _spell(scheduler: Scheduler, best: Candidate, work: float) -> bool:
+    """Search for so much work, unless one step would take more. Returns whether any is left."""
+    return scheduler.relax() if REGRET_PASS * best.pass_work > work else scheduler.run(work)
 
 
 def _switch(scheduler: Scheduler, old: Candidate, new: Candidate) -> Candidate:
@@ -60,27 +63,22 @@ def _absorbed(scheduler: Scheduler, base: Candidate, budget: Budget) -> Candidat
     if not end or not (form := absorb(base.form, budget)):
         return base
     absorbed = Candidate(form, budget)
-    if absorbed.looseness(end) > LOOSER * base.looseness(end):
+    if absorbed.looseness(end.values, end.inner) > LOOSER * base.looseness(end.values, end.inner):
         return base
     return _switch(scheduler, base, absorbed)
 
 
-def _invert(scheduler: Scheduler, base: Candidate, budget: Budget) -> None:
-    if not (end := scheduler.widest()):
-        return
-    kept: Cut = {}
-    best, least, dearest = base, math.nan, DEARER * base.for_bounds.operations + 10_000
-    for cut in itertools.islice(cuts(base.form.problem), MOST_TRIALS):
-        if cut.keys() <= kept.keys():
-            continue
-        before = budget.work
-        try:
-            least = base.looseness(end) if math.isnan(least) else least
-            trial = Candidate(invert(base.form, kept | cut, budget), budget, uses=20)
-            looseness = trial.looseness(end) if trial.for_bounds.operations < dearest else math.inf
-        except OutOfMemory:
-            return
-        if looseness < TIGHTER * least and (best := _switch(scheduler, best, trial)) is trial:
-            kept, least = kept | cut, looseness
-        if not scheduler.run(trial.edit_work + 5 * (budget.work - before)):
-            return
+def _refine(scheduler: Scheduler, best: Candidate, budget: Budget) -> None:
+    """Alternate ever longer spells of search with shorter ones of looking for a better candidate."""
+    work, refiner = float(SECOND_SEARCH), None
+    while _spell(scheduler, best, work) and (end := scheduler.widest()):
+        refiner, work = (
+            refiner or Refiner(best, end, budget),
+            max(work, REGRET_PASS * best.pass_work),
+        )
+        refiner.improve(REFINING * work, scheduler.search_work / PASSES_WANTED)
+        if refiner.best is not best:
+            best = _switch(scheduler, best, refiner.best)
+            if refiner.best is not best:
+                return
+        work = max(work, scheduler.search_work / 2)
