@@ -6,6 +6,7 @@ import time
 
 import numpy as np
 import pytest
+import scipy.spatial  # noqa: F401  (so that no query pays for loading it)
 
 import credal
 
@@ -46,6 +47,5 @@ def test_two_threads(shared, report):
     slow = [name for name, (gap, seconds) in one.items() if gap <= 1e-9 and seconds > 0.1]
     two = run(shared, "robust", slow, time_limit=2, threads=2)
     ratios = [one[name][1] / two[name][1] for name in slow]
-    report(
-        f"{len(slow)} queries, {np.exp(np.log(ratios).mean()):.2f} times as fast: {np.round(ratios, 1)}"
-    )
+    report(f"{len(slow)} queries: {np.exp(np.log(ratios).mean()):.2f} times as fast")
+    report(f"each: {np.round(ratios, 1)}")

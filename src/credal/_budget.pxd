@@ -2,6 +2,11 @@ cimport cython
 from libc.stdint cimport int64_t
 
 
+cdef enum:
+    BLOCK_HEADER = 16  # each block is preceded by its size
+    MOAT = 128         # unused bytes, so that no two threads write to one cache line
+
+
 # The limits of one call, shared by all its threads.
 cdef struct Limits:
     double deadline       # on the clock of now()
@@ -20,9 +25,11 @@ cdef struct Meter:
 
 @cython.final
 cdef class Budget:
-    cdef Meter meter
     cdef Limits limits
     cdef Budget parent
+    cdef char before[MOAT]
+    cdef Meter meter
+    cdef char after[MOAT]
 
 
 # Blocks of fixed size that live as long as their owner.
@@ -40,10 +47,6 @@ cdef double now() noexcept nogil
 cdef int check(Meter* meter) except -1 nogil
 cdef int regrow(Meter* meter, void** block, size_t size) except -1 nogil
 cdef void release(Meter* meter, void* block) noexcept nogil
-
-
-cdef enum:
-    BLOCK_HEADER = 16  # each block is preceded by its size
 
 
 cdef inline size_t capacity(const void* block) noexcept nogil:

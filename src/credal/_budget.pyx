@@ -142,7 +142,7 @@ cdef int regrow(Meter* meter, void** block, size_t size) except -1 nogil:
     added = max(added, min(old // 2 + 64, room // 4))
     charge(meter.limits, added)
     grown = <char*>realloc(
-        NULL if block[0] == NULL else <char*>block[0] - BLOCK_HEADER, old + added + BLOCK_HEADER
+        NULL if block[0] == NULL else <char*>block[0] - BLOCK_HEADER, old + added + BLOCK_HEADER + MOAT
     )
     if grown == NULL:
         charge(meter.limits, -added)

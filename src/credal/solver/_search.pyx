@@ -5,7 +5,7 @@ from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.string cimport memcpy, memset
 
-from credal._budget cimport Arena, Budget, release, reserve, spend
+from credal._budget cimport MOAT, Arena, Budget, release, reserve, spend
 from credal.solver._lanes cimport MOST_LANES, Term
 from credal.solver._passes cimport (
     BOUND, COMMITTED, RELAXED, VERSION_COUNT, Passes, Version, refresh, run_pass, set_objective, table,
@@ -74,6 +74,7 @@ cdef class Search:
     cdef const double* values
     cdef Wide level
     cdef double lane_work
+    cdef char moat[MOAT]
 
     def __cinit__(self, Plan plan not None, Budget budget, int32_t lanes=MOST_LANES):
         cdef const Schedule* schedule = &plan.schedule
@@ -156,12 +157,13 @@ cdef class Search:
         self.passes.region.alive = <uint8_t*>(self.passes.member + self.passes.region.net.entry_count)
         return header
 
-    cdef int start(self, const double[::1] values, Number level, bytes region) except -1:
-        if values.shape[0] != self.passes.region.net.cell_count or len(region) != self.region_bytes:
+    cdef int start(self, const double[::1] values, Number level, bytes regions) except -1:
+        cdef int64_t size = len(regions)
+        if values.shape[0] != self.passes.region.net.cell_count or not size or size % self.region_bytes:
             raise ValueError("the objective or the region is of another problem")
-        self.values, self.level, self.depth = &values[0], level.value, 1
-        reserve(self.passes.meter, &self.stack, self.region_bytes)
-        memcpy(self.stack, <char*>region, self.region_bytes)
+        self.values, self.level, self.depth = &values[0], level.value, size // self.region_bytes
+        reserve(self.passes.meter, &self.stack, size)
+        memcpy(self.stack, <char*>regions, size)
         self.top()
         return 0
 
@@ -199,10 +201,10 @@ cdef class Search:
         return boxed(margin)
 
     def explore(
-        self, const double[::1] values, Number level not None, bytes region, int64_t work,
+        self, const double[::1] values, Number level not None, bytes regions, int64_t work,
         double lane_work=INFINITY,
     ):
-        """Search a region depth first, for about so much work.
+        """Search some joined regions depth first, from the last, for about so much work.
 
         Returns an `Outcome`, the regions left to prove, the member if one was found, and the work.
         """
@@ -216,13 +218,13 @@ cdef class Search:
         with nogil:
             self.forget()  # so that the work counted is the same, whatever ran here before
         if not self.is_wide:
-            self.start(values, level, region)
+            self.start(values, level, regions)
             with nogil:
                 watch_range()
                 before = self.passes.meter.work
                 result = explore(self, <double*>self.numbers, before + work)
         if result == OUT_OF_RANGE:
-            self.start(values, level, region)
+            self.start(values, level, regions)
             with nogil:
                 self.allocate(True)
                 before = self.passes.meter.work
@@ -237,11 +239,11 @@ cdef class Search:
                     (self.passes.member if self.passes.is_free[index] else self.passes.region.lower) + first,
                     net.rows[index].count * sizeof(double),
                 )
-        regions = [
+        left = [
             self.stack[index * self.region_bytes:(index + 1) * self.region_bytes]
             for index in range(self.depth)
         ]
-        return OUTCOMES[result], regions, None if member is None else member.base, work
+        return OUTCOMES[result], left, None if member is None else member.base, work
 
 
 cdef Wide root_value(Search search, real* numbers, Version version) noexcept nogil:

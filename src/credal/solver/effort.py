@@ -10,15 +10,15 @@ from credal.arrays import Floats
 from credal.solver._real import Number
 from credal.solver._search import Outcome
 from credal.solver.crew import Job
+from credal.solver.ladder import Ladder
 from credal.solver.ledger import FINEST_TOLERANCE, End, Found, Ledger
 from credal.solver.levels import Levels
 from credal.solver.workshop import PLAIN, Workshop, Workshops
 
 LONGEST_JOB = 5_000_000  # work, in about nanoseconds
-OPENING_WORK = 300_000  # for a first attempt to close the gap outright
+LARGEST_JOB = 200_000  # bytes of regions
 MOST_SWEEPS = 100
 SEARCH_PER_RESTART = 20  # in work
-WANTED_GROWTH = 3  # of the work, from one attempt to the next
 LEAST_LANE_WORK = 10_000_000  # for one region
 
 
@@ -58,9 +58,7 @@ class Effort:
         self._levels: Levels | None = None
         self._attempt: Attempt | None = None
         self._ceiling = Number(math.inf)  # a level that branching cannot prove
-        self._share = 0.0 if len(self._stages) < 2 else 0.8  # of the gap, that a level leaves
-        self._allowance = max(OPENING_WORK, 60 * setup.pass_work)
-        self._last_cost = self._allowance // 4
+        self._ladder = Ladder(setup.pass_work, 0.0 if len(self._stages) < 2 else 0.8)
         self._restarts = self._climb_work = 0
         self.work = self.search_work = self.claimed = 0
 
@@ -166,19 +164,23 @@ class Effort:
         self.claimed = held
         top = min(end.inner, self._ceiling)
         is_all_or_nothing = end.enough < math.inf and self._ceiling > end.goal
-        rung = end.goal if is_all_or_nothing else top - (top - end.outer) * self._share
+        rung = end.goal if is_all_or_nothing else top - (top - end.outer) * self._ladder.share
         attempt.level = min(attempt.level, end.goal, rung)
         attempt.pending += 1
         lane_work = max(LEAST_LANE_WORK, self.work / 8)
-        run = partial(self._explore, attempt.level, attempt.regions.pop(), quantum, lane_work)
+        # The last regions are small, and would each make too short a job.
+        taken = max(1, min(len(attempt.regions) // 2, LARGEST_JOB // len(attempt.regions[0])))
+        regions = b"".join(attempt.regions[-taken:])
+        del attempt.regions[-taken:]
+        run = partial(self._explore, attempt.level, regions, quantum, lane_work)
         return self._job(run, partial(self._explored, attempt, attempt.level))
 
     def _explore(
-        self, level: Number, region: bytes, quantum: int, lane_work: float, shop: Workshop
+        self, level: Number, stack: bytes, quantum: int, lane_work: float, shop: Workshop
     ) -> tuple[Outcome, list[bytes], Found | None, int]:
         values = self.end.values
         outcome, regions, member, work = shop.search.explore(
-            values, level, region, quantum, lane_work
+            values, level, stack, quantum, lane_work
         )
         if member is None:
             return outcome, regions, None, work
@@ -203,10 +205,11 @@ class Effort:
             self._give_way(level)
         if not attempt.regions and not attempt.pending:
             self._ledger.prove(end, attempt.level)
-            self._aim_higher(attempt)
-        elif attempt.spent > self._allowance:
-            self._share = max(0.3, math.sqrt(self._share))
-            self._allowance *= 2
+            self._ladder.note_proof(attempt.spent, abs(end.gap).log())
+            self._is_stalled |= self._ceiling - end.outer < end.gap * 0.05
+            self._attempt = None
+        else:
+            self._ladder.note_unfinished(attempt.spent)
 
     def _give_way(self, level: Number) -> None:
         """Retreat from a level that rounding, or a row that cannot be split, keeps unproved."""
@@ -214,15 +217,6 @@ class Effort:
         if end.tolerance < 2.0**-34:
             end.tolerance *= 4
             return
-        self._ceiling, self._share = min(self._ceiling, level), 0.5
+        self._ceiling = min(self._ceiling, level)
+        self._ladder.halve()
         self._is_stalled |= self._ceiling - end.outer < end.gap * 0.05
-
-    def _aim_higher(self, done: Attempt) -> None:
-        """Choose the next level so that its proof takes a few times the work of the last."""
-        growth = max(done.spent / self._last_cost, 1.01)
-        boldness = min(max(0.5, math.log(WANTED_GROWTH) / math.log(growth)), 2)
-        self._share = min(0.9, max(self._share, 1e-4) ** boldness)
-        self._last_cost = max(done.spent, 1)
-        self._allowance = max(self._allowance, 10 * done.spent)
-        self._is_stalled |= self._ceiling - self.end.outer < self.end.gap * 0.05
-        self._attempt = None

@@ -69,7 +69,7 @@ def _absorbed(scheduler: Scheduler, base: Candidate, budget: Budget) -> Candidat
 
 
 def _refine(scheduler: Scheduler, best: Candidate, budget: Budget) -> None:
-    """Alternate ever longer spells of search with shorter ones of looking for a better candidate."""
+    """Alternate ever longer spells of search with shorter ones of trying other candidates."""
     work, refiner = float(SECOND_SEARCH), None
     while _spell(scheduler, best, work) and (end := scheduler.widest()):
         refiner, work = (
