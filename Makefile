@@ -2,12 +2,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
 KERNELS := $(shell find src -name '*.pyx' -o -name '*.pxd' -o -name '*.h')
+MAIN_JOB := query alarm --contaminate 0.05 --target LVFAILURE --evidence HISTORY=TRUE --evidence BP=LOW
 
-.PHONY: demo test lint bench compare fuzz dist clean
+.PHONY: demo test lint sanitize bench compare fuzz dist clean
 
 demo: .venv/built
-	$(BIN)/credal query alarm --contaminate 0.05 --target LVFAILURE \
-		--evidence HISTORY=TRUE --evidence BP=LOW
+	$(BIN)/credal $(MAIN_JOB)
 
 test: .venv/built .venv/has-test
 	$(BIN)/pytest -q
@@ -17,6 +17,7 @@ lint: .venv/built .venv/has-test .venv/has-lint
 	$(BIN)/ruff format --check --quiet .
 	PATH="$(BIN):$$PATH" cython-lint $(filter-out %.h,$(KERNELS))
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 bench: .venv/built .venv/has-test
 	$(BIN)/pytest -q bench
@@ -29,13 +30,23 @@ fuzz: $(addprefix fuzz-,bif xml xdsl net uai json evid csv)
 fuzz-%: .venv/built .venv/has-fuzz
 	$(BIN)/python fuzz/run.py $* -max_total_time=$(FUZZ_SECONDS)
 
-# The wheel is built from the sdist, and must answer a query outside the checkout.
+# Every test, on a build that checks each index and runs under the address and UB sanitizers.
+sanitize: .venv/built .venv/has-test
+	CREDAL_CHECKED=1 $(BIN)/python setup.py --quiet build --build-lib build/checked/lib \
+		--build-temp build/checked/temp
+	PYTHONPATH="$(CURDIR)/build/checked/lib" PYTHONMALLOC=malloc \
+		LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so)" \
+		ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 $(BIN)/pytest -q --capture=sys
+
+# The wheel is built from the sdist, and must do the main job with no compiler and no checkout.
 dist: .venv/built .venv/has-lint
-	rm -rf dist build/wheel-venv
-	$(BIN)/python -m build --quiet
+	rm -rf dist build/wheel build/wheel-venv
+	$(BIN)/python -m build --quiet --outdir build/wheel
+	PATH="$(CURDIR)/$(BIN):$$PATH" auditwheel repair --strip --wheel-dir dist build/wheel/*.whl
+	mv build/wheel/*.tar.gz dist
 	$(BIN)/python -m venv build/wheel-venv
-	build/wheel-venv/bin/pip install --quiet dist/*.whl
-	cd / && "$(CURDIR)/build/wheel-venv/bin/credal" query asia --contaminate 0.05 --target either
+	cd / && export PATH="$(CURDIR)/build/wheel-venv/bin" && ! command -v cc gcc \
+		&& pip install --quiet --only-binary :all: "$(CURDIR)"/dist/*manylinux*.whl && credal $(MAIN_JOB)
 
 clean:
 	rm -rf .venv build dist src/*.egg-info

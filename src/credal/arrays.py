@@ -21,5 +21,5 @@ def frozen(array: _Array) -> _Array:
 def offsets(counts: Ints | list[int]) -> NDArray[np.int64]:
     """Where each of some ragged pieces starts, and where the last one ends."""
     starts = np.zeros(len(counts) + 1, np.int64)
-    np.cumsum(counts, out=starts[1:])
+    np.add.accumulate(counts, out=starts[1:], dtype=np.int64)
     return starts

@@ -10,6 +10,7 @@ from credal.inference.question import Question
 from credal.inference.results import StateIntervals, Tabular
 from credal.inference.witnesses import Witnesses
 from credal.model.network import Network
+from credal.solver._brackets import state_bounds
 from credal.solver.ledger import Ledger, Status
 
 EXACT = 1e-9
@@ -31,22 +32,12 @@ class Bounds(StateIntervals):
     _columns = COLUMNS
 
     def __init__(self, question: Question, ledger: Ledger) -> None:
-        count = len(ledger.outer) // 2
-        inner_lower, inner_upper = ledger.inner[:count] + 0.0, 0.0 - ledger.inner[count:]
+        is_closed, has_members = ledger.outer is ledger.inner, bool(ledger.members)
+        ends, self.gap, self.exact = state_bounds(
+            ledger.outer, ledger.inner, is_closed, has_members, EXACT
+        )
+        lower, inner_lower, inner_upper, upper = ends
         self.status = ledger.status
-        self.gap, self.exact = 0.0, True
-        if ledger.outer is ledger.inner:
-            lower, upper = inner_lower, inner_upper
-        else:
-            lower, upper = _by_the_sum_rule(ledger.outer[:count], 0.0 - ledger.outer[count:])
-            if ledger.members:
-                lower, upper = np.minimum(lower, inner_lower), np.maximum(upper, inner_upper)
-                below, above = inner_lower - lower, upper - inner_upper
-                self.gap = float(max(below.max(), above.max()))
-                self.exact = bool(((below <= EXACT * inner_lower) & (above <= EXACT * upper)).all())
-            else:
-                inner_lower = inner_upper = np.full(count, np.nan)
-                self.gap, self.exact = float((upper - lower).max()), False
         super().__init__(question, lower, upper)
         self.inner_lower, self.inner_upper = self._shaped(inner_lower), self._shaped(inner_upper)
         self._witnesses = Witnesses(question.net, question, list(ledger.members))
@@ -74,16 +65,6 @@ class Bounds(StateIntervals):
 
     def _verdict(self) -> str:
         return verdict(self.exact, self.gap, self.status)
-
-
-def _by_the_sum_rule(lower: Floats, upper: Floats) -> tuple[Floats, Floats]:
-    """Each state's bounds, narrowed by what the others leave."""
-    noise = (len(lower) + 2) * 2.0**-52
-    most, least = upper.sum(), lower.sum()
-    return (
-        np.maximum(lower, upper + (1 - most - noise * most)),
-        np.minimum(upper, lower + (1 - least + noise)),
-    )
 
 
 class Bracket(Tabular):

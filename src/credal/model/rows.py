@@ -64,7 +64,7 @@ class Rows(Sequence[CredalSet]):
     @property
     def is_precise(self) -> bool:
         """Whether every row is a single distribution."""
-        return self.lower is self.upper or np.array_equal(self.lower, self.upper)
+        return self.lower is self.upper or not (self.shaped or (self.lower != self.upper).any())
 
     def take(self, order: Iterable[int]) -> "Rows":
         """These rows in another order."""

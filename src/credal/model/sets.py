@@ -48,6 +48,11 @@ class CredalSet(ABC):
         return self.vertices
 
     @property
+    def needs_programs(self) -> bool:
+        """Whether the solver must search this set by linear programs."""
+        return False
+
+    @property
     def lower(self) -> Floats:
         """Each state's least probability."""
         return frozen(self._ends[0])

@@ -23,3 +23,6 @@ cdef class Model:
     cdef const uint8_t[::1] has_zeros       # for each variable
     cdef readonly dict polytopes            # by row
     cdef readonly object entries            # entry_starts, for Python
+
+    cdef int lay_out(self, parents) except -1
+    cdef int mark_rows(self, dict points) except -1

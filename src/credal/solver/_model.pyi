@@ -2,7 +2,7 @@ from collections.abc import Sequence
 from typing import final
 
 from credal.arrays import Floats, Ints
-from credal.model.constraints import Constraints
+from credal.model.sets import CredalSet
 
 @final
 class Model:
@@ -16,7 +16,7 @@ class Model:
         lower: Floats,
         upper: Floats,
         points: dict[int, Floats],
-        polytopes: dict[int, Constraints],
+        polytopes: dict[int, CredalSet],
         centre: Floats | None = None,
     ) -> None: ...
     @property
@@ -26,4 +26,4 @@ class Model:
     def size_of(self, variable: int) -> int: ...
     def rows_of(
         self, variable: int
-    ) -> tuple[Floats, Floats, Floats, dict[int, Floats], dict[int, Constraints]]: ...
+    ) -> tuple[Floats, Floats, Floats, dict[int, Floats], dict[int, CredalSet]]: ...

@@ -1,11 +1,9 @@
 """A network, packed once for the kernels."""
 
 cimport cython
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t
 
 import numpy as np
-
-from credal.arrays import offsets
 
 
 @cython.final
@@ -13,37 +11,50 @@ cdef class Model:
     """`lower` and `upper` are flat. `points` and `polytopes` are keyed by the row's number."""
 
     def __cinit__(self, sizes, parents, order, lower, upper, dict points, dict polytopes, centre=None):
-        self.count = len(sizes)
-        self.sizes = sizes = np.array(sizes, np.int32)
-        self.order = np.array(order, np.int32)
+        self.count, self.lower, self.upper, self.polytopes = len(sizes), lower, upper, polytopes
+        self.sizes, self.order = np.array(sizes, np.int32), np.array(order, np.int32)
         self.parents = np.array([parent for own in parents for parent in own], np.int32)
-        self.parent_starts = offsets([len(own) for own in parents])
-        rows = np.ones(self.count, np.int64)
-        np.multiply.at(
-            rows, np.repeat(np.arange(self.count), np.diff(self.parent_starts)), sizes[self.parents]
-        )
-        self.state_starts = offsets(sizes)
-        self.row_starts = offsets(rows)
-        self.entry_starts = self.entries = offsets(rows * sizes)
-        if not len(lower) == len(upper) == self.entries[self.count]:
+        self.lay_out(parents)
+        if not len(lower) == len(upper) == self.entry_starts[self.count]:
             raise ValueError("the numbers do not fill the rows")
-        self.lower, self.upper, self.polytopes = lower, upper, polytopes
-        self.has_zeros = np.logical_or.reduceat(upper == 0, self.entries[:self.count]).view(np.uint8)
-
-        widths = np.repeat(sizes, rows)
-        starts = offsets(widths)[:len(widths)]
+        self.mark_rows(points)
         if centre is None:
-            centre = lower if lower is upper else centres(lower, upper, starts, widths)
-            for row, listed in points.items():
-                centre[starts[row]:starts[row] + widths[row]] = listed.mean(0)
+            centre = lower if lower is upper else centres(self)
         self.centre = centre
-        point_entries = np.zeros(len(widths), np.int64)
-        point_entries[list(points)] = [listed.size for listed in points.values()]
-        self.point_starts = offsets(point_entries)
-        self.points = np.concatenate([np.zeros(1)[:0], *[points[r].ravel() for r in sorted(points)]])
-        flags = np.zeros(len(widths), np.uint8)
-        flags[list(polytopes)] = True
-        self.is_polytope = flags
+
+    cdef int lay_out(self, parents) except -1:
+        cdef int64_t[:, ::1] starts = np.zeros((4, self.count + 1), np.int64)
+        cdef int64_t variable, link, rows
+        for variable in range(self.count):
+            starts[0, variable + 1], rows = starts[0, variable] + len(parents[variable]), 1
+            for link in range(starts[0, variable], starts[0, variable + 1]):
+                rows *= self.sizes[self.parents[link]]
+            starts[1, variable + 1] = starts[1, variable] + self.sizes[variable]
+            starts[2, variable + 1] = starts[2, variable] + rows
+            starts[3, variable + 1] = starts[3, variable] + rows * self.sizes[variable]
+        self.parent_starts, self.state_starts = starts[0], starts[1]
+        self.row_starts, self.entry_starts = starts[2], starts[3]
+        self.entries = starts.base[3]
+        return 0
+
+    cdef int mark_rows(self, dict points) except -1:
+        cdef int64_t variable, row, at, rows = self.row_starts[self.count]
+        cdef int64_t[::1] starts = np.zeros(rows + 1, np.int64)
+        cdef uint8_t[::1] flags = np.zeros(rows + self.count, np.uint8)
+        arrays = [np.zeros(0)]
+        for row in sorted(points):
+            arrays.append(points[row])
+            starts[row + 1] = points[row].size
+        for row in range(rows):
+            starts[row + 1] += starts[row]
+        for row in self.polytopes:
+            flags[row] = True
+        for variable in range(self.count):
+            for at in range(self.entry_starts[variable], self.entry_starts[variable + 1]):
+                flags[rows + variable] |= self.upper[at] == 0
+        self.point_starts, self.points = starts, np.concatenate(arrays, axis=None)
+        self.is_polytope, self.has_zeros = flags[:rows], flags[rows:]
+        return 0
 
     @property
     def centre_entries(self):
@@ -76,10 +87,26 @@ cdef class Model:
         return *[array[own].reshape(-1, size) for array in arrays], points, polytopes
 
 
-def centres(lower, upper, starts, widths):
-    """In each row of intervals, the point that takes the same share of every interval."""
-    room = np.add.reduceat(upper - lower, starts)
-    spare = 1 - np.add.reduceat(lower, starts)
-    share = np.divide(spare, room, out=np.full(len(room), 0.5), where=room > 2.0 ** -48)
-    # Rounding must not put a state at a lower bound of zero.
-    return lower + (upper - lower) * np.repeat(share.clip(2.0 ** -52, 1), widths)
+cdef object centres(Model model):
+    """The mean of a row's points or, of intervals, the point that takes the same share of each."""
+    cdef double[::1] centre = np.zeros(model.lower.shape[0])
+    cdef int64_t variable, row, size, at, first = 0, begin, end
+    cdef double room, spare, share
+    for variable in range(model.count):
+        size = model.sizes[variable]
+        for row in range(model.row_starts[variable], model.row_starts[variable + 1]):
+            begin, end, room, spare = model.point_starts[row], model.point_starts[row + 1], 0, 1
+            for at in range(end - begin):
+                centre[first + at % size] += model.points[begin + at]
+            for at in range(first, first + size):
+                room += model.upper[at] - model.lower[at]
+                spare -= model.lower[at]
+            # Rounding must not put a state at a lower bound of zero.
+            share = min(max(spare / room, 2.0 ** -52), 1.0) if room > 2.0 ** -48 else 0.5
+            for at in range(first, first + size):
+                if begin < end:
+                    centre[at] /= (end - begin) // size
+                else:
+                    centre[at] = model.lower[at] + (model.upper[at] - model.lower[at]) * share
+            first += size
+    return centre.base

@@ -169,13 +169,16 @@ cdef class Search:
 
     def whole(self, const double[::1] member):
         """The region of all members, with one from which to start."""
+        if member.shape[0] != self.passes.region.net.entry_count + 1:
+            raise ValueError("the member is of another problem")
+        return self.region_of(&member[0])
+
+    cdef bytes region_of(self, const double* member):
         cdef const Net* net = self.passes.region.net
         cdef Header header = Header(Wide(-1, 0), 0)
-        if member.shape[0] != net.entry_count + 1:
-            raise ValueError("the member is of another problem")
         return b"".join([
             (<char*>&header)[:sizeof(Header)],
-            (<char*>&member[0])[:8 * net.entry_count],
+            (<char*>member)[:8 * net.entry_count] if net.entry_count else b"",
             (<char*>net.alive)[:net.option_count] if net.option_count else b"",
         ]).ljust(self.region_bytes, b"\0")
 
@@ -189,7 +192,7 @@ cdef class Search:
         self.lane_work = lane_work
         if regret and self.regret.lanes.most < 0:
             raise ValueError("there is no room for regrets")
-        self.start(values, level, self.whole(self.plan.problem.centre))
+        self.start(values, level, self.region_of(self.passes.region.net.centre))
         with nogil:
             if not self.is_wide:
                 watch_range()

@@ -1,8 +1,11 @@
 """The tables that a network's precise queries leave for later ones."""
 
 import threading
+from functools import cached_property
+from typing import TYPE_CHECKING
 
-from cachetools import LRUCache
+if TYPE_CHECKING:
+    from cachetools import LRUCache
 
 CAPACITY = 2**25  # bytes
 OVERHEAD = 300  # of one table
@@ -14,8 +17,13 @@ class TableCache:
     largest = CAPACITY // 8
 
     def __init__(self) -> None:
-        self._tables = LRUCache[bytes, bytes](CAPACITY, lambda table: len(table) + OVERHEAD)
         self._lock = threading.Lock()
+
+    @cached_property
+    def _tables(self) -> "LRUCache[bytes, bytes]":
+        from cachetools import LRUCache  # most networks never need one
+
+        return LRUCache(CAPACITY, lambda table: len(table) + OVERHEAD)
 
     def get(self, key: bytes) -> bytes | None:
         """The table with this key, if it is still here."""

@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from credal._budget import Budget
-from credal.arrays import Floats
+from credal.arrays import Flags, Floats
+from credal.solver._brackets import improvements
 from credal.solver._real import Number
 from credal.solver.objectives import Objectives
 
@@ -125,13 +126,14 @@ class Ledger:
             end.outer = min(level, end.inner)
             self.outer[end.index] = float(end.outer)
 
-    def offer(self, end: End, found: Found, lift: Callable[[Floats], Floats]) -> None:
+    def covered(self) -> Flags | None:
+        """The objectives that need no more work, whatever their own brackets are."""
+        return self.objectives.covered(self.outer, self.inner, self.tolerance)
+
+    def offer(self, end: End, found: Found, lift: Callable[[Floats], Floats] = np.asarray) -> None:
         """Keep a member for each objective that it improves."""
-        better = {}
         shared = self.objectives.at(found.posterior)
-        if shared is not None:
-            improved = np.flatnonzero(shared < self.inner - SMALLEST_GAIN * np.abs(self.inner))
-            better = {index: Number(shared[index]) for index in improved.tolist()}
+        better = {} if shared is None else improvements(shared, self.inner, SMALLEST_GAIN)
         if found.value < end.inner - abs(end.inner) * SMALLEST_GAIN:
             better[end.index] = found.value
         if better:

@@ -50,15 +50,18 @@ class EveryState(Objectives):
 
     def keep(self, cells: list[int]) -> None:
         """Name the live cells."""
-        self.cells, self._live = cells, np.array(cells)
+        self.cells = cells
         if len(cells) < self._count:
+            self._live = np.array(cells)
             self.floors = np.zeros(2 * self._count)
             self.floors[self._count + self._live] = -1
 
     def values(self, index: int) -> Floats:
         """One function, over the live cells."""
         is_upper, cell = divmod(index, self._count)
-        return np.where(self._live == cell, -1.0 if is_upper else 1.0, 0.0)
+        values = np.zeros(self._count)
+        values[cell] = -1.0 if is_upper else 1.0
+        return values if len(self.cells) == self._count else values[self._live]
 
     def at(self, posterior: Floats) -> Floats:
         """Every function's expectation."""

@@ -3,7 +3,6 @@
 import numpy as np
 
 from credal.arrays import Floats
-from credal.model.constraints import Constraints
 from credal.model.network import Network
 from credal.model.rows import Rows
 from credal.solver._model import Model
@@ -17,7 +16,7 @@ def pack(net: Network) -> Model:
         for row, shaped in rows.shaped.items():
             if (listed := shaped.listed_points) is not None:
                 points[first_row + row] = listed
-            if isinstance(shaped, Constraints) and shaped.needs_programs:
+            if shaped.needs_programs:
                 polytopes[first_row + row] = shaped
         first_row += len(rows.lower)
     lower = upper = np.concatenate([rows.lower for rows in every_rows], axis=None)

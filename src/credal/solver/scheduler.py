@@ -9,10 +9,13 @@ from typing import Any
 import numpy as np
 
 from credal._budget import Budget, OutOfMemory
+from credal.arrays import Flags
+from credal.solver._brackets import widest_gap
 from credal.solver._real import Number
 from credal.solver.crew import Crew, Job
 from credal.solver.effort import Effort
 from credal.solver.ledger import End, Ledger
+from credal.solver.opening import MOST_ENDS, SMALL_PASS, WORK_PER_END, close_outright
 from credal.solver.workshop import Setup, Workshops
 
 SHORTEST_JOB = 400_000  # work, in about nanoseconds
@@ -39,9 +42,7 @@ class Scheduler:
         self._ledger, self._work_limit, self._tick, self._budget = ledger, work_limit, tick, budget
         self.crew = Crew(threads, budget)
         self._shortest_job = int(min(SHORTEST_JOB, work_limit / 16))
-        self._is_open = np.ones(len(ledger.outer), bool)
-        if not ledger.ends:
-            self._is_open = ledger.inner > ledger.outer
+        self._is_open = ledger.inner > (-np.inf if ledger.ends else ledger.outer)
         self._is_ready = self._is_open.copy()
         self._efforts: dict[int, Effort] = {}
         self._shops: Workshops | None = None
@@ -91,6 +92,14 @@ class Scheduler:
             self.crew.finish_oldest()
             self._tick()
 
+    def open(self) -> bool:
+        """Try the short way, if the problem is small. Returns whether any end is open."""
+        ends, shops = len(self._is_open), self._shops
+        is_small = shops and shops.setup.pass_work < SMALL_PASS and ends <= MOST_ENDS
+        if shops and is_small and self._work_limit > ends * WORK_PER_END:
+            close_outright(self._ledger, shops.first)
+        return self.widest() is not None
+
     def relax(self) -> bool:
         """Climb and run the plain passes, but no dearer ones. Returns whether any end is open."""
         self._may_search = False
@@ -98,18 +107,14 @@ class Scheduler:
         self._may_search, self._is_ready = True, self._is_open.copy()
         return self.widest() is not None
 
-    def _widest_of(self, among: np.ndarray) -> End | None:
+    def _widest_of(self, among: Flags) -> End | None:
         ledger = self._ledger
-        gaps = np.where(among, np.abs(ledger.inner - ledger.outer), -1.0)
-        covered = ledger.objectives.covered(ledger.outer, ledger.inner, ledger.tolerance)
-        if covered is not None:
-            gaps[covered] = -1
-        while gaps[index := int(gaps.argmax())] >= 0:
+        covered = ledger.covered()
+        while (index := widest_gap(ledger.outer, ledger.inner, among, covered)) >= 0:
             self._budget.check()
             end = ledger.end(index)
             if not end.is_settled:
                 return end
-            gaps[index] = -1
             self._is_open[index] = self._is_ready[index] = False
         return None
 

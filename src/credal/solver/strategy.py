@@ -37,6 +37,8 @@ def narrow(
             return False
         if not scheduler.use(best.setups(is_relaxed=True)):
             return False
+    if not scheduler.open():
+        return True
     if _spell(scheduler, best, FIRST_SEARCH + best.edit_work) and base.problem.is_conditional:
         with suppress(OutOfMemory):  # the formulation in use is still good
             best = _absorbed(scheduler, best, budget)
