@@ -4,12 +4,13 @@ An upper bound is the lower bound of the negated function. A *cell* is a configu
 targets, and the live ones are those that the evidence leaves possible.
 """
 
+import functools
 import math
 from abc import ABC, abstractmethod
 
 import numpy as np
 
-from credal.arrays import Flags, Floats
+from credal.arrays import Flags, Floats, frozen
 
 
 class Objectives(ABC):
@@ -75,10 +76,18 @@ class EveryState(Objectives):
         """Of two cells, one's least is the other's greatest. The smaller has more digits."""
         if len(self.cells) != 2:
             return None
-        covered = np.zeros(len(inner), bool)
-        for cell, other in (self.cells, self.cells[::-1]):
-            covered[cell if inner[cell] > 0.5 else self._count + other] = True
-        return covered
+        first, second = self.cells
+        return _mirrored(
+            self._count, first, second, inner.item(first) > 0.5, inner.item(second) > 0.5
+        )
+
+
+@functools.lru_cache(maxsize=16)
+def _mirrored(count: int, first: int, second: int, *are_large: bool) -> Flags:
+    covered = np.zeros(2 * count, bool)
+    for cell, other, is_large in zip((first, second), (second, first), are_large, strict=True):
+        covered[cell if is_large else count + other] = True
+    return frozen(covered)
 
 
 class Functions(Objectives):

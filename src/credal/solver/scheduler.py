@@ -93,12 +93,15 @@ class Scheduler:
             self._tick()
 
     def open(self) -> bool:
-        """Try the short way, if the problem is small. Returns whether any end is open."""
+        """Try the short way, if the problem is small. Returns whether any work is left."""
         ends, shops = len(self._is_open), self._shops
         is_small = shops and shops.setup.pass_work < SMALL_PASS and ends <= MOST_ENDS
-        if shops and is_small and self._work_limit > ends * WORK_PER_END:
-            close_outright(self._ledger, shops.first)
-        return self.widest() is not None
+        if not (shops and is_small and self._work_limit > ends * WORK_PER_END):
+            return True
+        while end := self.widest():
+            if not close_outright(self._ledger, end, shops.first):
+                return True
+        return False
 
     def relax(self) -> bool:
         """Climb and run the plain passes, but no dearer ones. Returns whether any end is open."""
