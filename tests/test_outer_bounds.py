@@ -13,6 +13,7 @@ from credal.solver._coarsening import coarsen
 from credal.solver._elimination import Elimination
 from credal.solver._members import expand
 from credal.solver._problem import Problem
+from credal.solver._propagation import Propagation
 from credal.solver._pruning import prune_outward
 from credal.solver._real import Number
 from credal.solver._relevance import Relevance
@@ -124,3 +125,16 @@ def test_the_centre_is_the_same_member_in_every_formulation():
             found.append(Elimination(plan, Budget()).solve(form.problem.centre)[1])
             np.testing.assert_allclose(form.lift(form.problem.centre), base.problem.centre, 1e-9)
         np.testing.assert_allclose(found, [found[0]] * len(found))
+
+
+def test_influence_is_the_mean_shift_that_seeing_a_node_brings():
+    for (net, target, evidence), form, values, _ in posed(60):
+        problem = form.problem
+        if isinstance(target, str) and problem.target_nodes:
+            centre, live = unpack(net, expand(problem, problem.centre)), values[problem.cells]
+            found = Propagation(Candidate(form, Budget()).for_members, Budget()).influences(live)
+            for influence, (variable, _, _) in zip(found, problem.graph(), strict=True):
+                if (name := net.nodes[variable].name) != target:
+                    joint = posteriors(centre, [name, target], evidence)[0]
+                    shifts = joint @ (values - joint.sum(0) @ values)
+                    assert influence == pytest.approx(np.abs(shifts).sum(), abs=1e-12)

@@ -1,6 +1,7 @@
 """The default method against enumeration."""
 
 import collections
+import itertools
 
 import numpy as np
 import pytest
@@ -159,3 +160,22 @@ def test_values_by_name():
     ):
         with pytest.raises(credal.QueryError, match=cause):
             credal.expectation(net, "Burglary", values)
+
+
+def test_every_refinement_keeps_the_answer(monkeypatch):
+    forms, rate = set(), itertools.count(1)
+    for name, value in [
+        ("scheduler.SMALL_PASS", 0),
+        ("strategy.REGRET_PASS", 10**9),
+        ("strategy.PASSES_WANTED", 1e-9),
+        (
+            "refinement.Refiner._rate",
+            lambda _, new: forms.add(new.form.is_base) or 0.5 ** next(rate),
+        ),
+    ]:
+        monkeypatch.setattr(f"credal.solver.{name}", value)
+    for seed in range(60):
+        rate = itertools.count(1)
+        bounds = check_query(*dense_question(seed))
+        assert bounds is None or bounds.exact
+    assert forms == {True, False}

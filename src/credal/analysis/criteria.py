@@ -13,7 +13,7 @@ NOBODY = -1
 
 
 class Standing(NamedTuple):
-    """For each option: one that is proved better, or `NOBODY`; and whether one still may be."""
+    """For each option: one proved better (a kept one first) or `NOBODY`, and whether one may be."""
 
     beaten_by: Ints
     is_in_doubt: Flags
@@ -39,7 +39,9 @@ class Criterion(Functions):
     def standing(self, outer: Floats, inner: Floats, tolerance: float) -> Standing:
         """What these brackets say. An advantage within the tolerance leaves no doubt."""
         least, is_open = self._open(outer, inner, tolerance)
-        beaten_by = np.where((least >= TIE).any(0), least.argmax(0), NOBODY)
+        beats = least >= TIE
+        is_out = np.asarray(beats.any(0))
+        beaten_by = np.where(is_out, (beats * (2 - is_out[:, None])).argmax(0), NOBODY)
         return Standing(beaten_by, np.asarray(is_open.any(0)))
 
     def covered(self, outer: Floats, inner: Floats, tolerance: float) -> Flags:

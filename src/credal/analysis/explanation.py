@@ -1,76 +1,16 @@
-"""Which nodes and rows an interval's width comes from.
+"""Which nodes and rows an interval's width comes from."""
 
-A part's *share* is that of the width which goes if the part is pinched: replaced by its centre.
-"""
-
-import itertools
-import math
 import time
-from collections.abc import Iterator
-from contextlib import suppress
-from typing import Any, NamedTuple, Unpack
+from typing import Any, Unpack
 
-import numpy as np
-
-from credal._budget import Budget, OutOfMemory, OutOfTime
-from credal.errors import Interrupted, LimitExceeded, QueryError
-from credal.inference.answering import answer
-from credal.inference.bounds import COLUMNS, EXACT
+from credal.analysis.pinching import Ends, Pincher, Share
+from credal.errors import Interrupted, QueryError
 from credal.inference.limits import Limits, Progress, start_clock
-from credal.inference.query import bounds_of
-from credal.inference.question import Evidence, Question, Target, parse_question
+from credal.inference.question import Evidence, Target, parse_question
 from credal.inference.results import Tabular
 from credal.model.network import Network
-from credal.model.node import row_name
-from credal.model.rows import Rows
-from credal.solver._elimination import Elimination
-from credal.solver._members import restrict
-from credal.solver._problem import Problem
-from credal.solver._relevance import Relevance
-from credal.solver.ledger import Ledger
-from credal.solver.objectives import Event
-from credal.solver.packing import pack
-from credal.solver.planning import best_plan
-from credal.solver.solve import Settings
 
-FIRST_QUERY = 0.25  # of the time
 PRINTED = 10  # nodes, and rows
-SETTLED = 1e-6  # of the width
-
-Part = tuple[int, int | None]  # a variable, and one of its rows or all
-
-
-class Ends(NamedTuple):
-    """The four ends of a guaranteed interval."""
-
-    lower: float
-    inner_lower: float
-    inner_upper: float
-    upper: float
-
-    def to_dict(self) -> dict[str, float | None]:
-        """The ends, with None for one that is not known."""
-        return {name: None if math.isnan(end) else end for name, end in self._asdict().items()}
-
-
-class Share(NamedTuple):
-    """A part's share is between `least` and `most`. `pinched` is the interval that is left."""
-
-    node: str
-    row: str | None
-    least: float
-    most: float
-    pinched: Ends
-
-    @property
-    def percent(self) -> str:
-        """The share as text: one figure, or the bracket where its ends differ."""
-        return " to ".join(dict.fromkeys(f"{end:.1%}" for end in (self.least, self.most)))
-
-    @property
-    def label(self) -> str:
-        """The node, with the row if there is one."""
-        return self.node if self.row in (None, "()") else f"{self.node} {self.row}"
 
 
 class Explanation(Tabular):
@@ -126,143 +66,13 @@ def explain(
     settings, question = start_clock(**limits), parse_question(net, target, evidence)
     if not isinstance(rows, int) or rows < 0:
         raise QueryError(f"rows must be a whole number of at least 0, not {rows!r}")
-    explainer = _Explainer(question, None if state is None else question.position(state), settings)
+    pincher = Pincher(question, None if state is None else question.position(state), settings)
     try:
         due = time.monotonic()
-        for _ in explainer.narrow(rows):
+        for _ in pincher.narrow(rows):
             if progress and time.monotonic() > due:
-                progress(explainer.result())
+                progress(Explanation(*pincher.result()))
                 due = time.monotonic() + 0.1
     except KeyboardInterrupt:
-        raise Interrupted(explainer.result()) from None
-    return explainer.result()
-
-
-class _Explainer:
-    def __init__(self, question: Question, cell: int | None, settings: Settings) -> None:
-        self.question, self.settings = question, settings
-        net, budget = question.net, Budget()
-        try:
-            bounds = bounds_of(question, self.with_time(FIRST_QUERY))
-        except Interrupted:
-            raise KeyboardInterrupt from None  # there is no explanation yet
-        if np.isnan(bounds.inner_lower).any():
-            raise LimitExceeded(f"there is nothing to explain yet: {bounds.status.value}")
-        widths = bounds.inner_upper - bounds.inner_lower
-        self.cell = int((widths >= (1 - EXACT) * widths.max()).argmax()) if cell is None else cell
-        self.state = next(itertools.islice(question.states(), self.cell, None))
-        self.whole = Ends(*(float(getattr(bounds, name).flat[self.cell]) for name in COLUMNS))
-        self.indicator = (np.arange(len(bounds)) == self.cell).astype(float)
-        self.model = net.derived(pack)
-        self.centre = self.model.centre_entries
-        relevance = Relevance(self.model, question.targets, question.allowed, budget)
-        self.problem = Problem(relevance, budget)
-        self.witnesses = [bounds._witnesses.entries(self.cell, side) for side in ("lower", "upper")]
-        unknown = Ends(self.whole.lower, math.inf, -math.inf, self.whole.upper)
-        is_wide = self.whole.upper - self.whole.lower > EXACT * self.whole.upper
-        self.pinched = dict.fromkeys(self.parts() if is_wide else (), unknown)
-
-    def with_time(self, share: float) -> Settings:
-        clock = self.settings.budget
-        return self.settings._replace(budget=Budget(share * clock.seconds_left, clock.memory_limit))
-
-    def parts(self) -> Iterator[Part]:
-        """The imprecise rows that the evidence leaves in use. All nodes come first."""
-        net, rows = self.question.net, list[Part]()
-        for variable, _, _ in self.problem.graph():
-            own, is_live = net.nodes[variable].rows, np.ones(1, bool)
-            for parent in net.parent_positions[variable]:
-                states = range(len(net.nodes[parent].states))
-                is_live = np.outer(
-                    is_live, np.isin(states, self.problem.live_states(parent))
-                ).ravel()
-            if used := np.flatnonzero(is_live & (own.lower != own.upper).any(1)).tolist():
-                yield variable, None
-                rows += [(variable, row) for row in used]
-        yield from rows
-
-    def span(self, part: Part) -> slice:
-        """A part's entries, among all the model's."""
-        (variable, row), size = part, self.model.size_of(part[0])
-        start, end = self.model.entries[variable : variable + 2]
-        return (
-            slice(start, end)
-            if row is None
-            else slice(start + row * size, start + (row + 1) * size)
-        )
-
-    def narrow(self, rows: int) -> Iterator[None]:
-        with suppress(OutOfTime, OutOfMemory):
-            self.pinch_witnesses(self.with_time(0.5).budget)
-        nodes = [part for part in self.ranked() if part[1] is None]
-        for turn, part in enumerate(nodes):
-            self.solve(part, 1 / (len(nodes) - turn + rows))
-            yield
-        solved = set[Part]()
-        while self.settings.budget.seconds_left > 0:
-            leading = [part for part in self.ranked() if part[1] is not None][:rows]
-            if not (todo := [part for part in leading if part not in solved]):
-                break
-            for turn, part in enumerate(todo):
-                self.solve(part, 1 / (len(todo) - turn + 1))
-                yield
-            solved.update(todo)
-
-    def pinch_witnesses(self, budget: Budget) -> None:
-        """A witness with a part at its centre is a member of the pinched network."""
-        elimination = Elimination(best_plan(self.problem, budget, len(self.pinched)), budget)
-        values = self.indicator[self.problem.cells]
-        for part, known in self.pinched.items():
-            budget.check()
-            span, found = self.span(part), []
-            for entries in self.witnesses:
-                kept, entries[span] = entries[span].copy(), self.centre[span]
-                elimination.solve(restrict(self.problem, entries))
-                found.append(float(elimination.expectation(values)))
-                entries[span] = kept
-            self.pinched[part] = known._replace(inner_lower=min(found), inner_upper=max(found))
-
-    def solve(self, part: Part, share_of_time: float) -> None:
-        least, most = self.share(part)
-        if most - least <= SETTLED or self.settings.budget.seconds_left <= 0:
-            return
-        (variable, row), net = part, self.question.net
-        node, centre = net.nodes[variable], self.centre[self.span(part)]
-        lower, upper = node.rows.lower.copy(), node.rows.upper.copy()
-        chosen = slice(None) if row is None else slice(row, row + 1)
-        lower[chosen] = upper[chosen] = centre.reshape(-1, len(node.states))
-        shaped = {at: own for at, own in node.rows.shaped.items() if row not in (None, at)}
-        asked = self.question._replace(net=net.replace(node.with_rows(Rows(lower, upper, shaped))))
-        ledger: Ledger = answer(
-            asked, Event(self.indicator), self.with_time(share_of_time), lambda x: x
-        )
-        known, inner = self.pinched[part], ledger.inner if ledger.members else [math.inf] * 2
-        self.pinched[part] = Ends(
-            max(known.lower, float(ledger.outer[0])),
-            min(known.inner_lower, float(inner[0])),
-            max(known.inner_upper, -float(inner[1])),
-            min(known.upper, -float(ledger.outer[1])),
-        )
-
-    def share(self, part: Part) -> tuple[float, float]:
-        whole, left = self.whole, self.pinched[part]
-        surely = whole.inner_upper - whole.inner_lower
-        most = 1 - max(left.inner_upper - left.inner_lower, 0) / (whole.upper - whole.lower)
-        least = 1 - (left.upper - left.lower) / surely if surely > 0 else 0
-        return max(min(least, most), 0.0), max(most, 0.0)
-
-    def ranked(self) -> list[Part]:
-        return sorted(self.pinched, key=lambda part: -self.share(part)[1])
-
-    def result(self) -> Explanation:
-        shares, nodes = [], self.question.net.nodes
-        for (variable, row), ends in self.pinched.items():
-            node = nodes[variable]
-            label = None if row is None else row_name(node.parents, node.parent_states, row)
-            if ends.inner_lower == math.inf:
-                ends = ends._replace(inner_lower=math.nan, inner_upper=math.nan)
-            shares.append(Share(node.name, label, *self.share((variable, row)), ends))
-        names = (nodes[target].name for target in self.question.targets)
-        event = ", ".join(map("=".join, zip(names, self.state, strict=True)))
-        given = f" | {self.question.describe_evidence()}" if self.question.allowed else ""
-        return Explanation(f"P({event}{given})", self.whole, shares)
+        raise Interrupted(Explanation(*pincher.result())) from None
+    return Explanation(*pincher.result())

@@ -4,6 +4,7 @@ from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.string cimport memcpy, memset
 
 from credal._budget cimport spend
+from credal.solver._packs cimport hot_int
 from credal.solver._plan cimport NONE, Schedule, Step, place
 from credal.solver._problem cimport (
     INTERVALS, LOST, POINT, POLYTOPE, SIMPLEX, Net, Node, Row, rounding_noise,
@@ -165,7 +166,7 @@ cdef int drop_axis(Passes* passes, real* numbers, int32_t number) except -1 nogi
     return 0
 
 
-cdef int run_step(Passes* passes, real* numbers, int32_t number, Version version) except -1 nogil:
+cdef hot_int run_step(Passes* passes, real* numbers, int32_t number, Version version) except -1 nogil:
     cdef const Step* step = passes.schedule.steps + number
     cdef const real* first = table(passes, numbers, step.first, version)
     cdef const real* second = table(passes, numbers, step.second, version)

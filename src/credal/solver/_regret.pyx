@@ -10,6 +10,7 @@ from libc.string cimport memset
 
 from credal._budget cimport spend
 from credal.solver._lanes cimport MOST_LANES, lower_expectations
+from credal.solver._packs cimport hot_int
 from credal.solver._passes cimport (
     BOUND, COMMITTED, GREATEST_WEIGHT, LEAST_WEIGHT, WEIGHT, Passes, View, gather, pass_weights,
     table, view_row,
@@ -93,7 +94,7 @@ cdef real* gather_row(
     return values
 
 
-cdef int finish_step(Passes* passes, real* numbers, Regret* regret, int32_t number) except -1 nogil:
+cdef hot_int finish_step(Passes* passes, real* numbers, Regret* regret, int32_t number) except -1 nogil:
     cdef const Step* step = passes.schedule.steps + number
     cdef int64_t run = <int64_t>step.blocks_per_row * step.block_size, requested = 0, blended = 0, at, option
     cdef Request request

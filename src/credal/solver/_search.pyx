@@ -70,7 +70,6 @@ cdef class Search:
     cdef char* stack
     cdef int64_t depth
     cdef readonly int64_t region_bytes
-    cdef readonly int64_t passes_run
     cdef const double* values
     cdef Wide level
     cdef double lane_work
@@ -295,7 +294,6 @@ cdef Result visit(Search search, real* numbers) except? OUT_OF_RANGE nogil:
     cdef Header* header = search.top()
     cdef Wide relaxed, committed, bound
     cdef int64_t row
-    search.passes_run += 1
     if not refresh(passes):
         search.depth -= 1
         return SEARCHED

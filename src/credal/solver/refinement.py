@@ -10,7 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from credal._budget import Budget
-from credal.arrays import Floats
+from credal.arrays import Floats, Ints
 from credal.solver._orders import greedy_order
 from credal.solver._plan import Plan
 from credal.solver._propagation import Propagation
@@ -33,7 +33,7 @@ class Refiner:
         self._base, self._budget = base, budget
         self._values, self._level = end.values, end.inner
         self.best, self._merit = base, self._rate(base)
-        self._orders: list[tuple[float, np.ndarray]] = []
+        self._orders: list[tuple[float, Ints]] = []
         self._reordered = base
         self._trials = self._inversions()
 

@@ -74,10 +74,8 @@ def _refine(scheduler: Scheduler, best: Candidate, budget: Budget) -> None:
     """Alternate ever longer spells of search with shorter ones of trying other candidates."""
     work, refiner = float(SECOND_SEARCH), None
     while _spell(scheduler, best, work) and (end := scheduler.widest()):
-        refiner, work = (
-            refiner or Refiner(best, end, budget),
-            max(work, REGRET_PASS * best.pass_work),
-        )
+        refiner = refiner or Refiner(best, end, budget)
+        work = max(work, REGRET_PASS * best.pass_work)
         refiner.improve(REFINING * work, scheduler.search_work / PASSES_WANTED)
         if refiner.best is not best:
             best = _switch(scheduler, best, refiner.best)
