@@ -60,8 +60,10 @@ $(BIN)/pip:
 	$(BIN)/pip install --quiet --no-build-isolation --editable .
 	touch $@
 
+# Installing compiles the kernels, so only a later change to them needs another build.
 .venv/built: .venv/installed setup.py $(KERNELS)
-	$(BIN)/python setup.py --quiet build_ext --inplace
+	@test -z "$$(find setup.py $(KERNELS) -newer .venv/installed)" \
+		|| $(BIN)/python setup.py --quiet build_ext --inplace
 	touch $@
 
 .venv/has-%: .venv/installed

@@ -1,5 +1,6 @@
 """Compiles the Cython kernels. All other metadata is in pyproject.toml."""
 
+import multiprocessing
 import os
 from pathlib import Path
 
@@ -30,6 +31,7 @@ setup(
     ext_modules=cythonize(
         extensions,
         build_dir="build/checked" if CHECKED else "build/cython",
+        nthreads=os.cpu_count() if multiprocessing.get_start_method() == "fork" else 0,
         include_path=[str(SOURCE)],
         compiler_directives={
             "language_level": 3,
