@@ -45,7 +45,8 @@ def test_gaps(shared, report, suite, seconds, memory):
 def test_two_threads(shared, report):
     one = run(shared, "robust", time_limit=2, threads=1)
     slow = [name for name, (gap, seconds) in one.items() if gap <= 1e-9 and seconds > 0.1]
-    two = run(shared, "robust", slow, time_limit=2, threads=2)
-    ratios = [one[name][1] / two[name][1] for name in slow]
+    runs = [[run(shared, "robust", slow, threads=count) for count in (1, 2)] for _ in range(5)]
+    seconds = np.min([[[own[name][1] for name in slow] for own in pair] for pair in runs], 0)
+    ratios = seconds[0] / seconds[1]
     report(f"{len(slow)} queries: {np.exp(np.log(ratios).mean()):.2f} times as fast")
-    report(f"each: {np.round(ratios, 1)}")
+    report(f"each: {np.round(ratios, 2)}")
