@@ -1,9 +1,10 @@
 """Growth with the number of variables, and the gap that each size of coarse pass leaves."""
 
-import resource
+import re
 import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -26,10 +27,15 @@ from credal.solver.packing import pack
 from credal.solver.tree_pass import TreePass
 
 
+def peak_bytes():
+    # Not `ru_maxrss`, which a new process inherits from its parent.
+    return 1024 * int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1])
+
+
 def grow(shape, count):
     """Seconds for a query on which every node bears, and the bytes of network and query."""
     credal.query(credal.contaminate(credal.example("alarm"), 0.05), "BP", {"HR": "LOW"})
-    before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    before = peak_bytes()
     above = (lambda i: i - 1) if shape == "chain" else (lambda i: (i - 1) // 2)
     net = random_network([[above(i)] if i else [] for i in range(count)], 2)
     net = credal.contaminate(net, 0.01)
@@ -38,7 +44,7 @@ def grow(shape, count):
     start = time.perf_counter()
     assert credal.query(net, *question, threads=1, time_limit=200).exact
     seconds = time.perf_counter() - start
-    return seconds, 1024 * (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before)
+    return seconds, peak_bytes() - before
 
 
 @pytest.mark.parametrize("count", [1000, 10_000, 100_000])
@@ -80,5 +86,5 @@ def test_gap_against_budget(report, kind, gates):
         while not levels.is_done(inner):
             levels = levels.step(lambda level, margin=margin: margin(values, level), inner)
         seconds = time.perf_counter() - start
-        figures.append(f"{size}: {float(inner - levels.low):.3f} in {seconds * 1e3:.0f} ms")
+        figures.append(f"{size}: {float(inner - levels.low):.3f} in {seconds * 1e3:.1f} ms")
     report("; ".join(figures))
