@@ -520,34 +520,50 @@ cdef inline void find_open_split(
 cdef inline int64_t descend(Walk* walk, int64_t begin, int64_t end, double* sums) except -1 nogil:
     """Push copies of some terms, moved on now that the context is narrower. Returns their end."""
     cdef int64_t term, top = end
-    cdef int32_t state
+    cdef int32_t state, tree, node, last = walk.tree_count - 1
+    cdef const Pool* pool = walk.trees[last]
+    cdef const int32_t* words
+    cdef bint is_settled
     for state in range(walk.sum_count):
         sums[state] = sums[state - walk.sum_count]
+    reserve_terms(walk, top + end - begin)
     for term in range(begin, end):
-        if not finish_at_once(walk, term, sums):
-            reserve_terms(walk, top + 1)
-            copy_term(walk, top, term)
+        words = walk.terms + term * walk.term_words
+        node = words[last]
+        for tree in range(last):
+            if words[tree] >= 0:
+                is_settled = False
+                break
+        else:  # most terms are open in the last tree alone, and many end here, uncopied
+            is_settled = follow_context(walk, pool, &node)
+            if node < 0:
+                add_to_sums(walk, words, walk.weights[term] * pool.values[~node], sums)
+                continue
+        copy_term(walk, top, term)
+        walk.terms[top * walk.term_words + last] = node
+        if is_settled:
+            top += 1
+        else:
             top = settle(walk, top, top + 1, sums)
+            reserve_terms(walk, top + end - term)
     return top
 
 
-cdef inline bint finish_at_once(const Walk* walk, int64_t term, double* sums) noexcept nogil:
-    """Finish a term that is one step from its last leaf, as most are, without copying it."""
-    cdef const int32_t* words = walk.terms + term * walk.term_words
-    cdef int32_t tree, node, branch, last = walk.tree_count - 1
-    cdef const Pool* pool = walk.trees[last]
+cdef inline bint follow_context(const Walk* walk, const Pool* pool, int32_t* node) noexcept nogil:
+    """Move a node past the splits that the context decides.
+
+    Returns False if it stops at the summed or the kept variable, which only a term can decide.
+    """
+    cdef int32_t branch
     cdef Split split
-    for tree in range(last):
-        if words[tree] >= 0:
+    while node[0] >= 0:
+        split = pool.splits[node[0]]
+        if split.variable == walk.summed or split.variable == walk.kept:
             return False
-    split = pool.splits[words[last]]
-    branch = decided_branch(walk.domain, pool, split, available(walk.domain, split.variable))
-    if branch == UNDECIDED:
-        return False
-    node = pool.links[split.first + branch]
-    if node >= 0:
-        return False
-    add_to_sums(walk, words, walk.weights[term] * pool.values[~node], sums)
+        branch = decided_branch(walk.domain, pool, split, available(walk.domain, split.variable))
+        if branch == UNDECIDED:
+            break
+        node[0] = pool.links[split.first + branch]
     return True
 
 
@@ -603,22 +619,18 @@ cdef inline int64_t settle(Walk* walk, int64_t term, int64_t end, double* sums) 
             if node < 0:
                 continue
             pool = walk.trees[tree]
-            while node >= 0:
+            while not follow_context(walk, pool, &node):
                 split = pool.splits[node]
-                if split.variable == walk.summed or split.variable == walk.kept:
-                    set_at = walk.kept_at if split.variable == walk.kept else walk.tree_count
-                    branch = decided_branch(domain, pool, split, words + set_at)
-                    if branch == UNDECIDED:
-                        words[tree] = node
-                        end = fork(walk, term, end, pool, split, set_at)
-                        words = walk.terms + term * walk.term_words
-                        branch = 0
-                else:
-                    branch = decided_branch(domain, pool, split, available(domain, split.variable))
-                    if branch == UNDECIDED:
-                        is_open = True
-                        break
+                set_at = walk.kept_at if split.variable == walk.kept else walk.tree_count
+                branch = decided_branch(domain, pool, split, words + set_at)
+                if branch == UNDECIDED:
+                    words[tree] = node
+                    end = fork(walk, term, end, pool, split, set_at)
+                    words = walk.terms + term * walk.term_words
+                    branch = 0
                 node = pool.links[split.first + branch]
+            if node >= 0:
+                is_open = True
             else:
                 walk.weights[term] *= pool.values[~node]
             words[tree] = node
