@@ -7,9 +7,6 @@ from reference import naive_bayes, posteriors, random_evidence, random_network
 
 import credal
 from credal import TreeElimination
-from credal._budget import Budget
-from credal._readoff import posterior_bounds
-from credal._trees import Forest
 
 kinds = pytest.mark.parametrize("kind", ["binary", "standard", "table"])
 
@@ -86,24 +83,19 @@ def test_ctrl_c_interrupts_a_kernel():
         signal.signal(signal.SIGALRM, previous)
 
 
-@pytest.mark.parametrize("binary", [True, False])
-def test_reading_off_a_sum_whose_terms_have_choices_of_their_own(binary):
-    rng, sizes = np.random.default_rng(0), [3, 2, 2, 2, 3, 3, 3, 3, 3, 3, 3, 2]
-    summed, target, last = 0, 1, len(sizes) - 1
-    for filled in [1, 1, 0.5] * 5:  # zeros let one term alone decide, which hides a wrong sum
-        owners = [None, None, None, None, *rng.integers(3, size=7), 0]  # None: shared by all terms
-        terms = []
-        for state in range(3):
-            shape = [n if o in (None, state) else 1 for n, o in zip(sizes, owners, strict=True)]
-            term = rng.random(shape[1:last]) * (rng.random(shape[2:last]) < filled)
-            terms.append(np.broadcast_to(term, sizes[1:last]))
-        table, prior = np.array(terms), rng.random((3, 2))
-        prior[1:] = prior[1:, :1]
-        forest, order = Forest(sizes, binary, Budget()), rng.permutation(last).astype(np.int32)
-        trees = [
-            forest.from_table(table.transpose(order).ravel(), order),
-            forest.from_table(prior.ravel(), np.array([summed, last], np.int32)),
-        ]
-        joint = np.tensordot(table, prior, (0, 0)).reshape(2, -1)
-        truth = joint[:, joint.any(0)] / joint.sum(0)[joint.any(0)]
-        assert_allclose(posterior_bounds(trees, target, summed)[:2], [truth.min(1), truth.max(1)])
+@pytest.mark.parametrize("kind", ["binary", "standard"])
+def test_one_tree_that_holds_nearly_all_the_choices(kind):
+    rng = np.random.default_rng(0)
+
+    def node(name, states, vertices, parents=(), rows=1):
+        points = rng.dirichlet(np.ones(states), (rows, vertices))
+        return credal.Node(name, range(states), list(map(credal.Vertices, points)), parents)
+
+    for _ in range(20):
+        roots = [node("A", 3, rng.integers(1, 4)), node("B", 2, 2)]
+        net = credal.Network([*roots, node("T", 3, 4, ["A", "B"], 6), node("E", 2, 1, ["A"], 3)])
+        evidence = {"E": "0"} if rng.random() < 0.5 else {}
+        ours, table = (
+            credal.query(net, "T", evidence, method=TreeElimination(k)) for k in (kind, "table")
+        )
+        assert_allclose([ours.lower, ours.upper], [table.lower, table.upper])
