@@ -28,7 +28,7 @@ def trees(net, target, evidence, seconds):
 
 
 METHODS = {
-    "credal": default,
+    "credal, default": default,
     "credal, trees": trees,
     "NumPy enumeration": rivals.enumeration,
     "pyAgrum sampler": rivals.sampler,
