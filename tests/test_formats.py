@@ -169,7 +169,7 @@ def test_public_pairs(shared):
 def test_a_fault_is_named_with_its_line(load_text, name, old, new, line, cause):
     with pytest.raises(FormatError, match=cause) as caught:
         load_text(name, (SAMPLES / name).read_text().replace(old, new))
-    assert caught.value.line == line or cause == "cycle"
+    assert caught.value.line == line
 
 
 def test_sizes_are_checked_before_they_are_allocated(load_text, tmp_path):

@@ -129,8 +129,10 @@ cdef tuple split_off_factors(list trees, int32_t target, int32_t summed):
 cdef tuple best_term(list trees, int32_t target, int32_t summed, int64_t lanes_to_beat):
     """The state whose term makes the most lanes, and the choices that it shares; or None."""
     sizes = (<Tree>trees[0]).forest.sizes
+    if summed == NO_VARIABLE or sizes[target] > MAX_LANE_CELLS:
+        return None
     vertices, best = count_vertices(trees, {target, summed}), None
-    if summed == NO_VARIABLE or sizes[target] > MAX_LANE_CELLS or vertices < MIN_VERTICES_PER_WALK:
+    if vertices < MIN_VERTICES_PER_WALK:
         return None
     choices = [variables_of(restricted(trees, summed, s)) - {target} for s in range(sizes[summed])]
     holders = Counter([variable for own in choices for variable in own])

@@ -6,7 +6,7 @@
 
 /* A hot function is compiled twice, and the loader picks one. Cython has no syntax for attributes,
    so this rides on the return type; on the variable that Cython declares with it, it is ignored. */
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && !defined(CREDAL_PLAIN)
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
 #define credal_hot_int __attribute__((flatten, target_clones("avx2", "default"))) int
 #pragma GCC diagnostic ignored "-Wattributes"
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized" /* of a vector that is set in halves */

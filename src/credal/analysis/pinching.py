@@ -72,7 +72,7 @@ class Pincher:
         self.question, self.settings = question, settings
         net, budget = question.net, Budget()
         try:
-            bounds = bounds_of(question, self._with_time(FIRST_QUERY))
+            bounds = bounds_of(question, settings.with_time(FIRST_QUERY))
         except Interrupted:
             raise KeyboardInterrupt from None  # there is no explanation yet
         if np.isnan(bounds.inner_lower).any():
@@ -90,10 +90,6 @@ class Pincher:
         unknown = Ends(self.whole.lower, math.inf, -math.inf, self.whole.upper)
         is_wide = self.whole.upper - self.whole.lower > EXACT * self.whole.upper
         self.pinched = dict.fromkeys(self._parts() if is_wide else (), unknown)
-
-    def _with_time(self, share: float) -> Settings:
-        clock = self.settings.budget
-        return self.settings._replace(budget=Budget(share * clock.seconds_left, clock.memory_limit))
 
     def _parts(self) -> Iterator[Part]:
         """The imprecise rows that the evidence leaves in use. All nodes come first."""
@@ -123,7 +119,7 @@ class Pincher:
     def narrow(self, rows: int) -> Iterator[None]:
         """Solve for every node, and for so many leading rows. Yields after each."""
         with suppress(OutOfTime, OutOfMemory):
-            self._pinch_witnesses(self._with_time(0.5).budget)
+            self._pinch_witnesses(self.settings.with_time(0.5).budget)
         nodes = [part for part in self._ranked() if part[1] is None]
         for turn, part in enumerate(nodes):
             self._solve(part, 1 / (len(nodes) - turn + rows))
@@ -164,7 +160,7 @@ class Pincher:
         shaped = {at: own for at, own in node.rows.shaped.items() if row not in (None, at)}
         asked = self.question._replace(net=net.replace(node.with_rows(Rows(lower, upper, shaped))))
         ledger: Ledger = answer(
-            asked, Event(self.indicator), self._with_time(share_of_time), lambda x: x
+            asked, Event(self.indicator), self.settings.with_time(share_of_time), lambda x: x
         )
         known, inner = self.pinched[part], ledger.inner if ledger.members else [math.inf] * 2
         self.pinched[part] = Ends(

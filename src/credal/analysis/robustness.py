@@ -5,7 +5,6 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from credal._budget import Budget
 from credal.analysis.criteria import TIE, differences
 from credal.analysis.decisions import Utilities, choose, parse_options, states_as_options
 from credal.arrays import Flags, Floats
@@ -155,8 +154,7 @@ def _bisect(
             reason = Status.TIME_LIMIT
             break
         epsilon = todo.pop() if todo else (low + high) / 2
-        budget = Budget(share * clock.seconds_left, clock.memory_limit)
-        if not attempt(epsilon, settings._replace(budget=budget, tolerance=0)):
+        if not attempt(epsilon, settings.with_time(share)._replace(tolerance=0)):
             undecided.append(epsilon)
             reason = Status.TIME_LIMIT if result.status.is_time_limit else result.status
         if progress:

@@ -121,10 +121,7 @@ def _take_turns(question: Question, settings: Settings, found: dict[int, Bounds]
         for turn, variable in enumerate(waiting):
             if clock.seconds_left <= 0:
                 return
-            seconds = share * clock.seconds_left / (len(waiting) - turn)
-            own = settings._replace(
-                budget=Budget(seconds, clock.memory_limit), work_limit=work_limit
-            )
+            own = settings.with_time(share / (len(waiting) - turn))._replace(work_limit=work_limit)
             bounds = bounds_of(question._replace(targets=(variable,)), own)
             if bounds.gap <= (found[variable].gap if variable in found else math.inf):
                 found[variable] = bounds

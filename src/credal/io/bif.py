@@ -130,14 +130,14 @@ class _Reader(Scanner):
         keywords: dict[str, re.Match[str]] = {}
         labelled: set[int] = set()
         for entry in entries:
-            at, given = entry.start(3), entry[3].replace(",", " ").split()
+            at = entry.start(3)
             if entry[2]:
                 if keywords.setdefault(entry[2].lower(), entry) is not entry:
                     cause = f"{name!r} has several '{entry[2]}' statements"
                     tied = "; tables whose rows are tied together are not supported"
                     raise self.error(at, cause + (tied if entry[2].lower() == "table" else ""))
                 if entry[2].lower() == "table":
-                    rows[:] = self.numbers(given, rows.size, name, at).reshape(states, -1).T
+                    rows[:] = self.table(entry[3], rows.shape, name, at).reshape(states, -1).T
                     places[:] = at
                 continue
             row = self.rows_labelled(entry, parents, positions)
@@ -147,12 +147,12 @@ class _Reader(Scanner):
                 labelled.add(row)
             else:
                 self.count_entries(len(row) * states, at)
-            rows[row], places[row] = self.numbers(given, states, name, at), at
+            rows[row], places[row] = self.table(entry[3], [states], name, at), at
         if "table" in keywords and labelled:
             raise self.error(place, f"{name!r} has both a whole table and single rows")
         if default := keywords.get("default"):
-            given, at = default[3].replace(",", " ").split(), default.start(3)
-            rows[places < 0] = self.numbers(given, states, name, at)
+            at = default.start(3)
+            rows[places < 0] = self.table(default[3], [states], name, at)
             places[places < 0] = at
         if places.min() < 0:
             raise self.error(

@@ -14,10 +14,14 @@ MISSING = -1
 CASE_RULES = (None, "merge", "keep")
 
 
+def listed(names: str | Collection[str]) -> list[str]:
+    """One name, or several, as a list."""
+    return [names] if isinstance(names, str) else list(names)
+
+
 def parse_markers(missing: str | Collection[str]) -> frozenset[str]:
     """The spellings that mean a missing cell."""
-    markers = [missing] if isinstance(missing, str) else missing
-    return frozenset(["", *(str(marker).strip() for marker in markers)])
+    return frozenset(["", *(str(marker).strip() for marker in listed(missing))])
 
 
 def codes_for(

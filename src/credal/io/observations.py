@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from credal.errors import FormatError, nearest
-from credal.io.cases import no_such_state, parse_markers
+from credal.io.cases import listed, no_such_state, parse_markers
 from credal.io.columns import Header, Matcher
 from credal.io.frames import Data, open_data
 from credal.io.spreadsheets import Sheet, unescaped
@@ -30,7 +30,7 @@ def read_cases(
 ) -> tuple[list[str], list[Case]]:
     """The header and the cases. A column that is no variable must be one to `ignore`."""
     names, markers = [node.name for node in net], parse_markers(missing)
-    ignored = [ignore] if isinstance(ignore, str) else list(ignore)
+    ignored = listed(ignore)
     columns, rows = _rows(data, names + ignored, encoding)
     skipped = set(columns.find(ignored).values())
     positions = {name: at for name, at in columns.find(names).items() if at not in skipped}

@@ -34,9 +34,7 @@ def read(document: Document) -> Draft:
     agrum = _agrum_version(document.root)
     for node in nodes:
         name, line = node.get("id", ""), document.lines[node]
-        parents = [
-            word for own in node.iterfind("parents") for word in document.content(own).split()
-        ]
+        parents = _words_in(document, node, "parents")
         shape = document.shape(name, parents, line)
         tag, make_rows = _KINDS[node.tag]
         table = document.only(node, tag)
@@ -54,6 +52,10 @@ def read(document: Document) -> Draft:
             states = [renamed.get(state, state) for state in document.states[name]]
             document.rename(name, own.get("name", name), states)
     return document
+
+
+def _words_in(document: Document, node: Element, tag: str) -> list[str]:
+    return [word for own in node.iterfind(tag) for word in document.content(own).split()]
 
 
 def _agrum_version(root: Element) -> list[int]:
@@ -91,9 +93,7 @@ def _noisy_max(document: Document, node: Element, table: Element, shape: list[in
         causes = distributions(given.reshape(-1, states))
     except RowError as error:
         raise document.error(line, f"node {name!r}, parameter row {error.row}: {error}") from None
-    strengths = [
-        word for own in node.iterfind("strengths") for word in document.content(own).split()
-    ]
+    strengths = _words_in(document, node, "strengths")
     rows, start = causes[-1:], 0
     for size in sizes:
         owners = strengths[start : start + size]

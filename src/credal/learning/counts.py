@@ -22,9 +22,7 @@ class Counts(NamedTuple):
 def complete_counts(data: Dataset, variable: int) -> Floats:
     """The cases in which a variable's whole family was observed."""
     codes, shape = [data.codes[member] for member in data.family(variable)], data.shape(variable)
-    if (is_partial := _is_partial(codes)).any():
-        codes = [own[~is_partial] for own in codes]
-    return _histogram(codes, shape, len(codes[0])).reshape(-1, shape[-1])
+    return _without_partial(codes, shape, _is_partial(codes))
 
 
 def all_counts(data: Dataset, variable: int) -> Counts:
@@ -41,8 +39,14 @@ def all_counts(data: Dataset, variable: int) -> Counts:
             sizes = np.where(is_seen, shape, 1).tolist()
             total = possible if is_seen[-1] else stateless
             total += _histogram(list(partial[:, cases].clip(0)), sizes, len(cases))
-    complete = complete_counts(data, variable)
+    complete = _without_partial(codes, shape, is_partial)
     return Counts(complete, possible.reshape(complete.shape), stateless.reshape(-1, 1))
+
+
+def _without_partial(codes: list[Ints], shape: Sequence[int], is_partial: np.ndarray) -> Floats:
+    if is_partial.any():
+        codes = [own[~is_partial] for own in codes]
+    return _histogram(codes, shape, len(codes[0])).reshape(-1, shape[-1])
 
 
 def _is_partial(codes: list[Ints]) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 
 from credal.arrays import Ints
 from credal.errors import ModelError, QueryError
-from credal.io.cases import MISSING, codes_for, parse_markers, states_in
+from credal.io.cases import MISSING, codes_for, listed, parse_markers, states_in
 from credal.io.columns import Columns
 from credal.io.frames import Data, open_data
 from credal.model.network import MAX_ENTRIES, Network
@@ -65,9 +65,9 @@ def prepare(
     """Read the data, and check it against the structure."""
     markers, held = parse_markers(missing), set[int]()
     if isinstance(structure, Network):
-        net, held = structure, set(map(structure.index, _listed(fixed)))
+        net, held = structure, set(map(structure.index, listed(fixed)))
         columns = open_data(data, [node.name for node in net], encoding, progress)
-        codes = _codes(net, columns, held, set(map(net.index, _listed(hidden))), markers)
+        codes = _codes(net, columns, held, set(map(net.index, listed(hidden))), markers)
     else:
         if fixed or (hidden and not isinstance(hidden, Mapping)):
             raise QueryError(
@@ -86,10 +86,6 @@ def prepare(
         if len(node.states) == 1:
             own[:] = 0
     return Dataset(net, codes, held, columns, progress)
-
-
-def _listed(names: Names) -> list[str]:
-    return [names] if isinstance(names, str) else list(names)
 
 
 def _codes(

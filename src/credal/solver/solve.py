@@ -43,6 +43,11 @@ class Settings(NamedTuple):
     threads: int | None
     work_limit: float
 
+    def with_time(self, share: float) -> "Settings":
+        """The same, on a new budget that has a share of the time left."""
+        clock = self.budget
+        return self._replace(budget=Budget(share * clock.seconds_left, clock.memory_limit))
+
 
 def solve(
     task: Task,
