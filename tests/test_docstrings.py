@@ -48,6 +48,7 @@ MADE = {
     f"credal.{name}": getattr(credal, name)
     for name in (
         *("Network", "Node", "Intervals", "Vertices", "Constraints"),
+        *("Gate", "NoisyMax", "NoisyOr"),
         *("Dirichlet", "ImpreciseDirichlet", "MaximumLikelihood"),
         *("LikelihoodWeighting", "RejectionSampling", "TreeElimination"),
     )

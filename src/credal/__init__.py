@@ -31,8 +31,10 @@ from credal.learning.estimators import Dirichlet, ImpreciseDirichlet, MaximumLik
 from credal.learning.learn import learn
 from credal.model.constraints import Constraints
 from credal.model.contamination import contaminate
+from credal.model.gates import Gate
 from credal.model.network import Network
 from credal.model.node import Node
+from credal.model.noisy import NoisyMax, NoisyOr
 from credal.model.sets import CredalSet, Intervals, Vertices
 from credal.plot.dot import to_dot
 from credal.solver.statistics import Statistics, Status
@@ -52,6 +54,7 @@ __all__ = [
     "Estimate",
     "Explanation",
     "FormatError",
+    "Gate",
     "ImpossibleEvidence",
     "ImpreciseDirichlet",
     "Interrupted",
@@ -65,6 +68,8 @@ __all__ = [
     "ModelError",
     "Network",
     "Node",
+    "NoisyMax",
+    "NoisyOr",
     "Probability",
     "ProbabilityTree",
     "QueryError",

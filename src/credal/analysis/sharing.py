@@ -11,7 +11,7 @@ from credal.inference.bounds import Bounds
 from credal.inference.limits import Limits, start_clock
 from credal.inference.query import bounds_of
 from credal.inference.question import Evidence, Question, Target, parse_question
-from credal.inference.rewriting import split_contaminations
+from credal.inference.rewriting import to_tables
 from credal.inference.witnesses import Witnesses
 from credal.model.network import Network
 from credal.solver import parameters
@@ -35,7 +35,7 @@ def shared_answer(
     cache, statistics = question.net.derived(_new_cache), settings.statistics
     key: Hashable = None
     try:
-        net, targets, joint, allowed = split_contaminations(question).question
+        net, targets, joint, allowed = to_tables(question).question
         presolve = Presolve(net.derived(pack), targets, allowed, settings.budget)
         if not presolve.is_impossible:
             signature = presolve.signature()
@@ -62,7 +62,7 @@ def shared_query(net: Network, target: Target, evidence: Evidence | None, limits
     bounds = Bounds.__new__(Bounds)
     vars(bounds).update(fields)
     bounds._question, bounds.statistics = question, settings.statistics
-    bounds._witnesses = Witnesses(split_contaminations(question), *members)
+    bounds._witnesses = Witnesses(to_tables(question), *members)
     return bounds
 
 

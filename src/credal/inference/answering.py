@@ -10,7 +10,7 @@ from credal.errors import Interrupted
 from credal.inference.bounds import Bounds
 from credal.inference.limits import Progress
 from credal.inference.question import Question
-from credal.inference.rewriting import Rewritten, split_contaminations
+from credal.inference.rewriting import Rewritten, expand_canonical, to_tables
 from credal.inference.witnesses import CENTRE, Solved, Witnesses
 from credal.model.network import Network
 from credal.solver.elimination.cache import TableCache
@@ -31,9 +31,7 @@ def answer(
     progress: Progress | None = None,
 ) -> _Result:
     """The result that `make` builds from the solver's brackets."""
-    rewritten = (Rewritten(asked) if isinstance(asked, Question) else asked).then(
-        split_contaminations
-    )
+    rewritten = (Rewritten(asked) if isinstance(asked, Question) else asked).then(to_tables)
     task = _task(rewritten.question)
     report = progress and (lambda now: progress(make(Solved(now, rewritten))))
     try:
@@ -47,8 +45,9 @@ def answer(
 
 def precise_bounds(question: Question, states: int, settings: Settings) -> Bounds | None:
     """The answer in a precise network, at less than half the fixed cost; or None at a limit."""
+    rewritten = expand_canonical(question)
     try:
-        posterior = precise_posterior(_task(question), states, settings)
+        posterior = precise_posterior(_task(rewritten.question), states, settings)
     except NoMember:
         raise question.impossible() from None
     except (OutOfTime, OutOfMemory, MemoryError):

@@ -15,6 +15,7 @@ from credal.inference.results import Tabular
 from credal.inference.rewriting import Rewritten
 from credal.inference.swept import Swept
 from credal.inference.witnesses import CENTRE, Solved, Witnesses
+from credal.model.expansion import in_tables
 from credal.model.network import Network
 from credal.solver import parameters
 from credal.solver.junction import all_posteriors
@@ -180,7 +181,7 @@ def _by_junction_tree(question: Question, settings: Settings) -> dict[int, Bound
     net, allowed = question.net, question.allowed
     try:
         posteriors = all_posteriors(
-            net.derived(pack), allowed, settings.budget, settings.statistics
+            in_tables(net).derived(pack), allowed, settings.budget, settings.statistics
         )
     except NoMember:
         raise question.impossible() from None

@@ -4,8 +4,7 @@ A rewrite is a function from a `Question` to a `Rewritten`. It keeps each variab
 and adds any others after them. The solver knows nothing of what was rewritten.
 """
 
-import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
@@ -14,6 +13,7 @@ import numpy as np
 from credal.arrays import Floats
 from credal.inference.question import Allowed, Question
 from credal.model.contamination import Contaminated, widen
+from credal.model.expansion import expand, unused_names
 from credal.model.network import Network
 from credal.model.node import Node
 from credal.model.rows import Rows
@@ -40,7 +40,7 @@ class Rewritten(NamedTuple):
 
 def event_as_target(question: Question, event: Allowed) -> Rewritten:
     """A chain of added nodes tests one variable each. The last is "yes" if the event holds."""
-    net, names = question.net, _unused_names(question.net, "event")
+    net, names = question.net, unused_names(question.net, "event")
     chain, rank = [Node(next(names), ["no", "yes"], [0, 1])], np.argsort(net.topological_order)
     for variable in sorted(event, key=rank.item):
         holds = np.outer([0, 1], np.isin(range(len(net.nodes[variable].states)), event[variable]))
@@ -48,7 +48,20 @@ def event_as_target(question: Question, event: Allowed) -> Rewritten:
         chain.append(Node(next(names), chain[0].states, np.stack([1 - holds, holds], 2), parents))
     extended = Network([*net, *chain])
     asked = Question(extended, (len(extended) - 1,), False, question.allowed)
-    return Rewritten(asked, (partial(_without_added, net),))
+    return Rewritten(asked, (partial(_first_nodes, net),))
+
+
+def to_tables(question: Question) -> Rewritten:
+    """The question as the general solver takes it: on tables, whose rows it can search."""
+    return expand_canonical(question).then(split_contaminations)
+
+
+def expand_canonical(question: Question) -> Rewritten:
+    """Each gate and noisy node becomes a chain of small nodes."""
+    if (expansion := question.net.derived(expand)) is None:
+        return Rewritten(question)
+    back = partial(expansion.collapse, question.net)
+    return Rewritten(question._replace(net=expansion.net), (back,))
 
 
 def split_contaminations(question: Question) -> Rewritten:
@@ -61,7 +74,7 @@ def split_contaminations(question: Question) -> Rewritten:
 def _split_contaminations(net: Network) -> Network | None:
     if not net.derived(has_shaped_rows):
         return None
-    nodes, names = list(net), _unused_names(net, "uncontaminated")
+    nodes, names = list(net), unused_names(net, "uncontaminated")
     for position, node in enumerate(nodes):  # also those that are added on the way
         shaped = node.rows.shaped
         mixed = {at: own for at, own in shaped.items() if type(own) is Contaminated}
@@ -79,14 +92,14 @@ def _split_contaminations(net: Network) -> Network | None:
     return Network(nodes) if len(nodes) > len(net) else None
 
 
-def _unused_names(net: Network, stem: str) -> Iterator[str]:
-    return (name for number in itertools.count() if (name := f"{stem} {number}") not in net)
-
-
 def hidden_parent(rewritten: Network, net: Network, variable: int) -> int | None:
     """The position of the parent that a rewrite gave a variable, if it gave one."""
     parents = rewritten.parent_positions[variable]
     return parents[-1] if parents and parents[-1] >= len(net) else None
+
+
+def _first_nodes(net: Network, member: Network) -> Network:
+    return Network(member.nodes[: len(net)], net.description)
 
 
 def _without_added(net: Network, member: Network) -> Network:

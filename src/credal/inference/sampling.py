@@ -13,6 +13,7 @@ from credal.errors import LimitExceeded, QueryError
 from credal.inference.method import Method
 from credal.inference.question import Question, check_network
 from credal.inference.results import Estimate
+from credal.model.expansion import in_tables
 from credal.model.network import Network
 from credal.solver.elimination._sampling import draw, tally
 from credal.solver.problem._model import Model
@@ -183,9 +184,9 @@ def sample(net: Network, n: int, *, seed: int | None = None) -> dict[str, NDArra
     """
     model = _precise_model(net)
     _check_count(n, 0)
-    if n * len(net) > MAX_SAMPLED_CELLS:
+    if n * len(in_tables(net)) > MAX_SAMPLED_CELLS:
         raise LimitExceeded(f"a sample may have {MAX_SAMPLED_CELLS:,} cells; draw it in parts")
-    columns = zip(net, draw(model, n, _first_word(seed), Budget()), strict=True)
+    columns = zip(net, draw(model, n, _first_word(seed), Budget()), strict=False)
     return {node.name: np.array(node.states, object)[codes] for node, codes in columns}
 
 
@@ -197,7 +198,7 @@ def _precise_model(net: Network) -> Model:
             f"a credal network has no one distribution to sample from, and {name!r} is imprecise;"
             " ask for its bounds, or sample a member such as a witness"
         )
-    return net.derived(pack)
+    return in_tables(net).derived(pack)
 
 
 def _check_count(count: int, least: int) -> None:

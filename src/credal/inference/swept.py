@@ -12,7 +12,7 @@ from credal.inference.bounds import Bounds
 from credal.inference.limits import DEFAULT_TIME_LIMIT, start_clock
 from credal.inference.query import bounds_of
 from credal.inference.question import Question
-from credal.inference.rewriting import Rewritten, split_contaminations
+from credal.inference.rewriting import Rewritten, to_tables
 from credal.inference.witnesses import CENTRE, SIDES, Witnesses
 from credal.model.network import Network
 from credal.solver import parameters
@@ -72,14 +72,14 @@ class Swept:
         if self.is_settled[variable]:
             recomputed = _Recomputed(question, own[1:3])
             return Bounds.of_ends(question, own[:4], recomputed, Status.CONVERGED, self._statistics)
-        centre = Witnesses(Rewritten(question).then(split_contaminations), CENTRE)
+        centre = Witnesses(Rewritten(question).then(to_tables), CENTRE)
         return Bounds.of_ends(question, own[[0, 4, 4, 3]], centre, status, self._statistics)
 
 
 def _sweep(
     question: Question, settings: Settings, is_thorough: bool, budget: Budget
 ) -> Floats | None:
-    model = split_contaminations(question).question.net.derived(pack)
+    model = to_tables(question).question.net.derived(pack)
     with suppress(OutOfMemory, OutOfTime):
         return all_bounds(model, question.allowed, is_thorough, budget, settings.statistics)
     return None

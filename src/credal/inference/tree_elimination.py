@@ -14,6 +14,7 @@ from credal.inference.method import Method
 from credal.inference.potentials import NONE, Potentials, Source, TablePotentials, TreePotentials
 from credal.inference.question import Question
 from credal.inference.results import Estimate
+from credal.inference.rewriting import expand_canonical
 from credal.trees import KINDS, check_threshold
 
 RERATED_DEGREE = 32  # a variable in more potentials than this is rated again only at its turn
@@ -90,8 +91,9 @@ class TreeElimination(Method[TreeEstimate]):
         LimitExceeded
             If there is no answer within the budget.
         """
-        sizes = [len(node.states) for node in question.net]
-        sources = _sources(question, sizes, budget)
+        expanded = expand_canonical(question).question
+        sizes = [len(node.states) for node in expanded.net]
+        sources = _sources(expanded, sizes, budget)
         target = _one_target(question, sizes, sources, budget)
         potentials: Potentials[Any]
         if self.kind == "table":

@@ -12,8 +12,8 @@ from credal.io.datasets.cases import MISSING, codes_for, listed, states_in
 from credal.io.datasets.columns import Columns
 from credal.io.datasets.frames import Data, open_data
 from credal.io.datasets.spellings import Markers, Missing
-from credal.model.network import MAX_ENTRIES, Network
-from credal.model.node import Node, States
+from credal.model.network import Network
+from credal.model.node import MAX_ENTRIES, Node, States
 
 Structure = Network | Iterable[Sequence[str]]
 Names = str | Collection[str]

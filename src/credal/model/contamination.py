@@ -75,6 +75,8 @@ def contaminate(
 ) -> Network:
     """The network in which each row p becomes all of (1 - epsilon) p + epsilon q.
 
+    A `Gate` stays as it is. Of a noisy node, the links and the leak are widened.
+
     Parameters
     ----------
     net : Network
@@ -112,8 +114,8 @@ def contaminate(
     if epsilon == 0:
         return net
     widened = (
-        node.with_rows(widen(node.rows, float(epsilon), (node.rows.upper > 0) | (not keep_zeros)))
-        if index in chosen
+        node.with_parameters(widen(rows, float(epsilon), (rows.upper > 0) | (not keep_zeros)))
+        if index in chosen and len(rows := node.parameters)
         else node
         for index, node in enumerate(net)
     )

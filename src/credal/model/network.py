@@ -9,8 +9,6 @@ from credal.errors import ModelError, UnknownName, nearest
 from credal.model.node import Node
 from credal.model.rows import Rows
 
-MAX_ENTRIES = 2**25  # in all the tables that one file or one data set may call for
-
 _Derived = TypeVar("_Derived")
 
 

@@ -4,8 +4,9 @@ import copy
 import itertools
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from functools import cache
+from typing import Any, Self, cast
 
 import numpy as np
 
@@ -16,6 +17,8 @@ from credal.model.rows import Rows
 from credal.model.sets import CredalSet
 
 States = tuple[str, ...]
+
+MAX_ENTRIES = 2**25  # in all the tables that one file or one data set may call for
 
 
 def row_name(parents: Sequence[str], parent_states: Sequence[States], row: int) -> str:
@@ -37,6 +40,11 @@ def state_index(variable: str, states: States, state: object) -> int:
         if len(matches) == 1:
             return matches[0]
     raise UnknownName(f"{variable!r} has no state {state!r}; {nearest(state, states)}")
+
+
+@cache
+def _slots(kind: type) -> list[str]:
+    return [name for own in kind.__mro__ for name in vars(own).get("__slots__", ())]
 
 
 class Node:
@@ -75,6 +83,15 @@ class Node:
     def __init__(
         self, name: str, states: Iterable[object], rows: object, parents: Iterable[str] = ()
     ) -> None:
+        self._declare(name, states, parents)
+        if isinstance(rows, Mapping):
+            rows = self._in_key_order(rows)
+        try:
+            self._rows = self._packed(rows)
+        except RowError as error:
+            raise self._error(str(error), error.row) from None
+
+    def _declare(self, name: str, states: Iterable[object], parents: Iterable[str]) -> None:
         self._name = str(name)
         self._states = self._distinct(states, "states")
         self._parents = self._distinct(parents, "parents")
@@ -84,12 +101,6 @@ class Node:
             raise self._error("it has no states")
         self._parent_states: tuple[States, ...] | None = None
         self._parent_sizes: tuple[int, ...] | None = None
-        if isinstance(rows, Mapping):
-            rows = self._in_key_order(rows)
-        try:
-            self._rows = self._packed(rows)
-        except RowError as error:
-            raise self._error(str(error), error.row) from None
 
     @property
     def name(self) -> str:
@@ -112,6 +123,11 @@ class Node:
         return self._rows
 
     @property
+    def parameters(self) -> Rows:
+        """The rows that are free: a table's own, a noisy node's links and leak, none of a gate."""
+        return self._rows
+
+    @property
     def is_precise(self) -> bool:
         """Whether every row is a single distribution."""
         return self._rows.is_precise
@@ -129,7 +145,7 @@ class Node:
         if not self.is_precise:
             raise self._error("it is imprecise, so it has `rows` but no `table`")
         sizes = self._parent_sizes or [len(states) for states in self.parent_states]
-        return self._rows.lower.reshape(*sizes, len(self._states))
+        return self.rows.lower.reshape(*sizes, len(self._states))
 
     def with_rows(self, rows: Rows) -> "Node":
         """The same variable with other rows of the same shape.
@@ -138,6 +154,33 @@ class Node:
         ----------
         rows : Rows
             The `rows` of another node.
+
+        Returns
+        -------
+        Node
+            A node with these rows. It is a plain table, if they are not a gate's own.
+
+        Raises
+        ------
+        ModelError
+            If the shape differs.
+
+        Examples
+        --------
+        >>> import credal
+        >>> net = credal.example("asia")
+        >>> net["lung"].with_rows(net["bronc"].rows).table.tolist()
+        [[0.6, 0.4], [0.3, 0.7]]
+        """
+        return self._with_rows(rows)
+
+    def with_parameters(self, rows: Rows) -> "Node":
+        """The same kind of node, with other `parameters` of the same shape.
+
+        Parameters
+        ----------
+        rows : Rows
+            The `parameters` of another node.
 
         Returns
         -------
@@ -152,15 +195,18 @@ class Node:
         Examples
         --------
         >>> import credal
-        >>> net = credal.example("asia")
-        >>> net["lung"].with_rows(net["bronc"].rows).table.tolist()
-        [[0.6, 0.4], [0.3, 0.7]]
+        >>> weak, strong = (credal.NoisyOr("Fever", {"Flu": link}) for link in (0.1, 0.9))
+        >>> weak.with_parameters(strong.parameters).links
+        {'Flu': 0.9}
         """
         if rows.lower.shape != self._rows.lower.shape:
             raise self._error(f"its rows must have the shape {self._rows.lower.shape}")
         node = copy.copy(self)
         node._rows = rows
         return node
+
+    def _with_rows(self, rows: Rows) -> "Node":
+        return self.with_parameters(rows)
 
     def bound_to(self, parent_states: tuple[States, ...]) -> "Node":
         """This node, with its rows checked against its parents' states and put in their order.
@@ -187,8 +233,9 @@ class Node:
         >>> node.bound_to((("x", "y"),)).table.tolist()
         [[1.0, 0.0], [0.0, 1.0]]
         """
-        if parent_states == self._parent_states:
-            return self
+        return self if parent_states == self._parent_states else self._bound_to(parent_states)
+
+    def _bound_to(self, parent_states: tuple[States, ...]) -> "Node":
         node = copy.copy(self)
         node._parent_states = parent_states
         node._parent_sizes = sizes = tuple(map(len, parent_states))
@@ -217,6 +264,10 @@ class Node:
                     raise self._error(f"the row for {parent}={state} is missing")
             order = np.add.outer(order * len(own), [position[s] for s in wanted]).ravel()
         return list(order.tolist())
+
+    def _label(self, row: int) -> str:
+        """The name of one of its parameters."""
+        return row_name(self._parents, self.parent_states, row)
 
     def _error(self, cause: str, row: int | None = None) -> ModelError:
         if row is None:
@@ -284,7 +335,17 @@ class Node:
         known = self._parent_states and other._parent_states
         if known and self._parent_states != other._parent_states:
             return False
+        return other._has_rows_of(self) if type(self) is Node else self._has_rows_of(other)
+
+    def _has_rows_of(self, other: "Node") -> bool:
         return self._rows == other._rows
+
+    def __copy__(self) -> Self:
+        """Several times as fast as the default, and a network copies each node that it is given."""
+        node = object.__new__(type(self))
+        for name in _slots(cast("Hashable", type(self))):
+            setattr(node, name, getattr(self, name))
+        return node
 
     def __hash__(self) -> int:
         return hash((self._name, self._states, self._parents))

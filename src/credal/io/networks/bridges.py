@@ -8,8 +8,8 @@ import numpy as np
 
 from credal.errors import LimitExceeded, ModelError
 from credal.extras import require
-from credal.model.network import MAX_ENTRIES, Network
-from credal.model.node import Node
+from credal.model.network import Network
+from credal.model.node import MAX_ENTRIES, Node
 
 
 def _check_precise(net: Network, library: str) -> None:

@@ -10,8 +10,8 @@ import numpy as np
 from credal.arrays import Floats, Ints
 from credal.errors import FormatError, LimitExceeded, ModelError, nearest
 from credal.model.checks import RowError
-from credal.model.network import MAX_ENTRIES, Network
-from credal.model.node import Node, States, row_name
+from credal.model.network import Network
+from credal.model.node import MAX_ENTRIES, Node, States, row_name
 from credal.model.rows import Rows
 from credal.tolerances import KEPT_SUM_ERROR
 

@@ -13,7 +13,8 @@ from credal.io.networks.draft import MAX_PARENTS, MAX_STATES, MAX_VARIABLES, Dra
 from credal.io.networks.markup import Document
 from credal.io.networks.orders import ONLY_BAYES, ORDERS, Order
 from credal.io.text import MAX_FILE_BYTES, PathLike, extension, read_text, replacing
-from credal.model.network import MAX_ENTRIES, Network
+from credal.model.network import Network
+from credal.model.node import MAX_ENTRIES
 
 EXAMPLES = ("alarm", "asia", "burglary", "insurance")
 
