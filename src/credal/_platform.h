@@ -53,6 +53,8 @@ static inline void credal_prefer_huge_pages(void *block, size_t size) {
 static inline int credal_count_bits(uint32_t word) { return __builtin_popcount(word); }
 static inline int credal_lowest_bit(uint32_t word) { return __builtin_ctz(word); }
 
+static inline void credal_prefetch(const void *address) { __builtin_prefetch(address); }
+
 /* The processor remembers, for each thread, whether a result left the range of a double. */
 static inline void credal_watch_range(void) { feclearexcept(FE_UNDERFLOW | FE_OVERFLOW); }
 static inline int credal_left_range(void) { return fetestexcept(FE_UNDERFLOW | FE_OVERFLOW) != 0; }

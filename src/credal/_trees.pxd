@@ -1,17 +1,21 @@
 # Probability trees in flat pools.
 #
 # A tree owns its pools, and never changes once built. An operation reads some trees and
-# writes a new one, so there is no garbage to collect: dropping a tree frees its pools.
+# writes a new one: dropping a tree frees its pools.
 #
 # A node id is an index into `splits` if it is not negative, and else the complement (~) of an
-# index into `values`. Children are stored before their parent, and have only that one parent.
-# So a scan of `splits` goes bottom-up, a reverse scan top-down, and nothing recurses.
+# index into `values`. Children are stored before their parent, so a scan of `splits` goes
+# bottom-up, a reverse scan top-down, and nothing recurses.
+#
+# A node has one parent, unless the tree is *shared*: then equal subtrees are stored once. Its
+# variables have two states, so it needs no state sets, and come in rising order on every path.
+# `_sharing` builds such trees, many in one pool, and only it collects garbage.
 #
 # A *state set* is a run of words. In a binary tree it is a bit mask. In a standard tree, where
 # a variable is either open or fixed, it is one word: OPEN or the state.
 
 cimport cython
-from libc.stdint cimport int32_t, int64_t, uint32_t
+from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 
 from credal._budget cimport Budget, Meter, reserve
 
@@ -34,6 +38,12 @@ cdef struct Split:
     int32_t first
 
 
+# A place in the unique table, which finds a split by its variable and children.
+cdef struct Slot:
+    uint32_t hash
+    int32_t taken_by  # the split's id plus one, or zero
+
+
 cdef struct Pool:
     Split* splits
     int32_t* links
@@ -42,6 +52,8 @@ cdef struct Pool:
     int32_t link_count
     int32_t value_count
     int32_t root
+    Slot* unique  # while a shared tree is being built; at most half full
+    uint32_t slot_mask
 
 
 # What the trees of one computation share.
@@ -69,7 +81,10 @@ cdef class Tree:
 
 
 cdef void free_pool(Meter* meter, Pool* pool) noexcept nogil
+cdef int copy_splits(Meter* meter, Pool* pool, const Pool* source) except -1 nogil
+cdef Tree copied(Tree tree, Forest forest)
 cdef int check_room(int64_t count) except -1 nogil
+cdef int resize_unique(Meter* meter, Pool* pool, int64_t slots) except -1 nogil
 cdef void open_all(const Domain* domain, int32_t variable, int32_t* states) noexcept nogil
 cdef void reset_context(Domain* domain) noexcept nogil
 
@@ -224,7 +239,7 @@ cdef inline int add_leaf(Meter* meter, Pool* pool, double value, int32_t* node) 
 cdef inline int add_split(
     const Domain* domain, Pool* pool, int32_t variable, const int32_t* links, int32_t* node
 ) except -1 nogil:
-    """The one constructor of inner nodes. Children that are equal leaves become one leaf.
+    """An inner node of a tree that is not shared. Children that are equal leaves become one leaf.
 
     `links` is laid out as in the pool, and must not point into it.
     """
@@ -240,10 +255,45 @@ cdef inline int add_split(
         return 0
     if domain.binary:
         count += 2 * set_words(domain, variable)
+    return append_split(domain.meter, pool, variable, links, count, node)
+
+
+cdef inline uint32_t mixed(uint32_t first, uint32_t second, uint32_t third) noexcept nogil:
+    cdef uint64_t word = (<uint64_t>first << 32 | second) * 0x9E3779B97F4A7C15ULL
+    return ((word ^ word >> 32) + third) * 0xC2B2AE3D27D4EB4FULL >> 32
+
+
+cdef inline int add_shared_split(
+    Meter* meter, Pool* pool, int32_t variable, const int32_t* links, int32_t* node
+) except -1 nogil:
+    """The inner node with these two children, which is made only if there is none yet."""
+    cdef uint32_t hash = mixed(links[0], links[1], variable), at = hash & pool.slot_mask
+    cdef int32_t other
+    while pool.unique[at].taken_by:
+        other = pool.unique[at].taken_by - 1
+        if (
+            pool.unique[at].hash == hash and pool.links[2 * other] == links[0]
+            and pool.links[2 * other + 1] == links[1] and pool.splits[other].variable == variable
+        ):
+            node[0] = other
+            return 0
+        at = (at + 1) & pool.slot_mask
+    append_split(meter, pool, variable, links, 2, node)
+    pool.unique[at] = Slot(hash, pool.split_count)
+    if <uint32_t>pool.split_count > pool.slot_mask // 2:
+        resize_unique(meter, pool, 2 * (<int64_t>pool.slot_mask + 1))
+    return 0
+
+
+cdef inline int append_split(
+    Meter* meter, Pool* pool, int32_t variable, const int32_t* links, int32_t count, int32_t* node
+) except -1 nogil:
+    """The one constructor of inner nodes."""
+    cdef int32_t branch
     if pool.link_count > 2 ** 30:
         check_room(<int64_t>pool.link_count + count)
-    reserve(domain.meter, &pool.splits, (<size_t>pool.split_count + 1) * sizeof(Split))
-    reserve(domain.meter, &pool.links, (<size_t>pool.link_count + count) * sizeof(int32_t))
+    reserve(meter, &pool.splits, (<size_t>pool.split_count + 1) * sizeof(Split))
+    reserve(meter, &pool.links, (<size_t>pool.link_count + count) * sizeof(int32_t))
     for branch in range(count):
         pool.links[pool.link_count + branch] = links[branch]
     pool.splits[pool.split_count] = Split(variable, pool.link_count)

@@ -95,25 +95,17 @@ cdef class Forest:
 
     def adopt(self, Tree tree not None, const int32_t[::1] renamed):
         """A copy of another forest's tree, in which variable v is `renamed[v]`."""
-        cdef Tree copy = Tree(self)
-        cdef Pool* pool = &copy.pool
-        cdef Meter* meter = self.domain.meter
+        cdef Tree copy
         cdef int32_t node, variable
         if tree.forest.domain.binary != self.domain.binary:
             raise ValueError("the tree is of another kind")
         for variable in tree.variables():
             if self.sizes[renamed[variable]] != tree.forest.sizes[variable]:
                 raise ValueError("the tree does not fit this forest")
+        copy = copied(tree, self)
         with nogil:
-            copy_block(meter, &pool.splits, tree.pool.splits, tree.pool.split_count * sizeof(Split))
-            copy_block(meter, &pool.links, tree.pool.links, tree.pool.link_count * sizeof(int32_t))
-            copy_block(meter, &pool.values, tree.pool.values, tree.pool.value_count * sizeof(double))
-            pool.split_count = tree.pool.split_count
-            pool.link_count = tree.pool.link_count
-            pool.value_count = tree.pool.value_count
-            pool.root = tree.pool.root
-            for node in range(pool.split_count):
-                pool.splits[node].variable = renamed[pool.splits[node].variable]
+            for node in range(copy.pool.split_count):
+                copy.pool.splits[node].variable = renamed[copy.pool.splits[node].variable]
         return copy
 
 
@@ -143,6 +135,17 @@ cdef class Tree:
     @property
     def leaves(self):
         return self.size - self.pool.split_count
+
+    def splits(self):
+        """A shared tree's splits, children first: of each, the variable and the two children."""
+        cdef int32_t node
+        cdef int32_t[:, ::1] table = np.empty((3, self.pool.split_count), np.int32)
+        if self.pool.link_count != 2 * self.pool.split_count:
+            raise ValueError("the tree's variables must have two states")
+        for node in range(self.pool.split_count):
+            table[0, node] = self.pool.splits[node].variable
+            table[1, node], table[2, node] = self.pool.links[2 * node], self.pool.links[2 * node + 1]
+        return table.base
 
     def variables(self):
         """The variables on which the tree splits."""
@@ -244,6 +247,7 @@ cdef void free_pool(Meter* meter, Pool* pool) noexcept nogil:
     release(meter, pool.splits)
     release(meter, pool.links)
     release(meter, pool.values)
+    release(meter, pool.unique)
     memset(pool, 0, sizeof(Pool))
 
 
@@ -254,10 +258,45 @@ cdef int copy_block(Meter* meter, void* address, const void* source, size_t size
     return 0
 
 
+cdef int copy_splits(Meter* meter, Pool* pool, const Pool* source) except -1 nogil:
+    copy_block(meter, &pool.splits, source.splits, source.split_count * sizeof(Split))
+    copy_block(meter, &pool.links, source.links, source.link_count * sizeof(int32_t))
+    pool.split_count, pool.link_count, pool.root = source.split_count, source.link_count, source.root
+    return 0
+
+
+cdef Tree copied(Tree tree, Forest forest):
+    cdef Tree copy = Tree(forest)
+    cdef Meter* meter = forest.domain.meter
+    with nogil:
+        copy_splits(meter, &copy.pool, &tree.pool)
+        copy_block(meter, &copy.pool.values, tree.pool.values, tree.pool.value_count * sizeof(double))
+        copy.pool.value_count = tree.pool.value_count
+    return copy
+
+
 cdef int check_room(int64_t count) except -1 nogil:
     if count > MAX_POOL_ENTRIES:
         with gil:
             raise OutOfMemory("a tree has more nodes than 32-bit ids can name")
+    return 0
+
+
+cdef int resize_unique(Meter* meter, Pool* pool, int64_t slots) except -1 nogil:
+    """Move the unique table to so many slots, a power of two; or start an empty one."""
+    cdef Slot* table = NULL
+    cdef int64_t old
+    cdef uint32_t at, mask = slots - 1
+    reserve(meter, &table, slots * sizeof(Slot))
+    memset(table, 0, slots * sizeof(Slot))
+    for old in range(<int64_t>pool.slot_mask + 1 if pool.unique != NULL else 0):
+        if pool.unique[old].taken_by:
+            at = pool.unique[old].hash & mask
+            while table[at].taken_by:
+                at = (at + 1) & mask
+            table[at] = pool.unique[old]
+    release(meter, pool.unique)
+    pool.unique, pool.slot_mask = table, mask
     return 0
 
 

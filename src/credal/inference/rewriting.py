@@ -17,7 +17,7 @@ from credal.model.expansion import expand, unused_names
 from credal.model.network import Network
 from credal.model.node import Node
 from credal.model.rows import Rows
-from credal.solver.problem.packing import has_shaped_rows
+from credal.solver.problem.packing import has_shaped_rows, pack, unpack
 
 
 class Rewritten(NamedTuple):
@@ -54,6 +54,13 @@ def event_as_target(question: Question, event: Allowed) -> Rewritten:
 def to_tables(question: Question) -> Rewritten:
     """The question as the general solver takes it: on tables, whose rows it can search."""
     return expand_canonical(question).then(split_contaminations)
+
+
+def centre_of(net: Network) -> Network:
+    """The member that is positive wherever any is."""
+    rewritten = to_tables(Question(net, (), False, {}))
+    solved = rewritten.question.net
+    return rewritten.carry_back(unpack(solved, solved.derived(pack).centre_entries))
 
 
 def expand_canonical(question: Question) -> Rewritten:

@@ -7,6 +7,7 @@ import numpy as np
 from credal._budget import Budget
 from credal.arrays import Floats
 from credal.errors import LimitExceeded, QueryError
+from credal.inference.encoding import Encoding, Origin, decode
 from credal.inference.rewriting import Rewritten
 from credal.model.network import Network
 from credal.solver.problem._postsolve import compress, decompress, expand
@@ -25,11 +26,13 @@ class Witnesses(NamedTuple):
     """Only the rows that matter are kept, compressed: the lower ends' members, then the upper's.
 
     With `objectives`, they are those of the backward recursion, which makes each on demand.
+    With `origins`, a member says at which end each of those rows is.
     """
 
     rewritten: Rewritten
     members: list[bytes]
     objectives: Objectives | None = None
+    origins: list[Origin] | None = None
 
     @property
     def size(self) -> int:
@@ -43,8 +46,16 @@ class Witnesses(NamedTuple):
         if not self.members:
             raise LimitExceeded("there is no witness: no member was evaluated within the limits")
         net = self.rewritten.question.net
-        member = net if net.is_precise else unpack(net, self.entries(position, side))
+        if net.is_precise:
+            member = net
+        elif self.origins is not None:
+            member = decode(net, self.origins, self._member(position, side))
+        else:
+            member = unpack(net, self.entries(position, side))
         return self.rewritten.carry_back(member)
+
+    def _member(self, position: int, side: str) -> bytes:
+        return self.members[SIDES.index(side) * len(self.members) // 2 + position]
 
     def entries(self, position: int, side: str) -> Floats:
         """All the numbers of one member of the rewritten network, in the order of `pack`."""
@@ -52,7 +63,7 @@ class Witnesses(NamedTuple):
         model, budget = net.derived(pack), Budget()
         if self.members == CENTRE:
             return model.centre_entries
-        member = self.members[SIDES.index(side) * len(self.members) // 2 + position]
+        member = self._member(position, side)
         presolve = Presolve(model, targets, allowed, budget)
         if self.objectives:
             entries = member_entries(presolve, self.objectives, np.frombuffer(member))
@@ -66,10 +77,13 @@ class Solved(NamedTuple):
 
     brackets: SearchState
     rewritten: Rewritten
+    encoding: Encoding | None = None  # if it was solved on shared trees
 
     def witnesses(self) -> Witnesses:
         """The members so far."""
         problem, members = self.brackets.problem, self.brackets.members
+        if self.encoding:
+            return Witnesses(self.rewritten, list(map(bytes, members)), None, self.encoding.origins)
         if problem is None:
             numbers = [member.tobytes() for member in members]
             return Witnesses(self.rewritten, numbers, self.brackets.objectives)

@@ -282,3 +282,40 @@ NEAR_CELLS = 200_000
 END_BYTES = 1000
 # Of a result, so that any limit leaves room for a bracket.
 UNCOUNTED_BYTES = 2**20
+
+# --- Shared trees
+
+# Of merging gates and grouping events; it ends sooner if a round would change only this share.
+SIMPLIFICATION_ROUNDS = 4
+FEW_CHANGES = 0.01
+# Variables times inputs, past which the orders that take such a product's work are not tried.
+MOST_ORDERING_WORK = 50_000_000
+FORCE_ROUNDS = 20
+# Work for a module's own order, before others are made: at least, and for each input.
+FIRST_COMPILATION = 2_000_000
+WORK_PER_INPUT = 1000
+# Work of an order's first turn, and how much longer each is than the last.
+FIRST_LAP = 500_000
+LAP_GROWTH = 1.5
+# Past turns of this work, each place behind the leader costs an order this power of their length.
+EVEN_LAP = 1_000_000
+HANDICAP = 0.5
+# New splits that a step keeps at first in a pruned tree, and their growth.
+FIRST_PRUNED_SIZE = 100
+PRUNED_GROWTH = 2
+# The work of a race at which pruning gets as much; before, it gets less in proportion.
+EVEN_PRUNING = 10_000_000_000
+LEAST_PRUNING = 0.05
+# The work of a race before any pruning.
+FIRST_PRUNING = 50_000_000
+# Work for each end in the first round of branching, which doubles.
+FIRST_BRANCHING = 200_000
+# Beside tables that are no roots, gates need so many inputs, and this many rows for each at most.
+FEWEST_GATE_INPUTS = 8
+ROWS_PER_GATE_INPUT = 4
+# Of a joint target; each is a gate.
+MOST_TREE_CELLS = 1024
+# Work, after which the general solver has a share of the time, if its elimination is this cheap.
+FIRST_TRY = 200_000_000
+GENERAL_SHARE = 0.5
+NARROW_ELIMINATION = 100_000_000

@@ -16,6 +16,7 @@ from credal.solver import parameters
 from credal.solver.elimination._bucket_tree import BucketTree
 from credal.solver.elimination._caching import evaluate_with
 from credal.solver.elimination._elimination import Elimination
+from credal.solver.elimination._orders import greedy_order
 from credal.solver.elimination._recursion import plan_recursion
 from credal.solver.elimination.cache import TableCache
 from credal.solver.elimination.planning import best_plan
@@ -69,10 +70,15 @@ def solve(
 ) -> SearchState:
     """Narrow the brackets until the tolerance or a limit is reached, or Ctrl-C is pressed."""
     brackets = SearchState(objectives, settings.tolerance, settings.budget, settings.statistics)
-    settings.statistics.problems += 1
+    return run_search(brackets, lambda: _fill(brackets, task, settings, report))
+
+
+def run_search(brackets: SearchState, search: Callable[[], Status]) -> SearchState:
+    """The brackets, once a search has returned, met a limit or been interrupted."""
+    brackets.statistics.problems += 1
     try:
         try:
-            status = _fill(brackets, task, settings, report)
+            status = search()
         except BaseException as error:
             # An error from a thread is in a cycle with its frames, which hold the tables.
             traceback.clear_frames(error.__traceback__)
@@ -85,7 +91,7 @@ def solve(
         status = Status.WORK_LIMIT
     except KeyboardInterrupt:
         status = Status.INTERRUPTED
-    settings.statistics.lap("other")
+    brackets.statistics.lap("other")
     brackets.stop(status)
     return brackets
 
@@ -104,6 +110,15 @@ def precise_posterior(task: Task, count: int, settings: Settings) -> Floats:
     statistics.note_gap(0.0, "elimination", Status.CONVERGED)
     statistics.lap("elimination")
     return posterior
+
+
+def is_narrow(task: Task, budget: Budget) -> bool:
+    """Whether one member is cheap to evaluate by elimination."""
+    presolve = Presolve(task.model, task.targets, task.allowed, budget)
+    if presolve.is_impossible:
+        return True
+    problem, cap = Problem(presolve, budget), parameters.NARROW_ELIMINATION
+    return any(greedy_order(problem, False, (), seed, budget, None, cap)[1] < cap for seed in range(3))
 
 
 def available_threads() -> int:
@@ -132,7 +147,7 @@ def _fill(
     is_by_cell = brackets.objectives.is_by_cell
     recursion = None if presolve.has_doubts else plan_recursion(presolve, budget, is_by_cell)
     if recursion and suits(recursion, brackets, settings.work_limit):
-        recurse(brackets, recursion, _ticker(brackets, report), budget)
+        recurse(brackets, recursion, ticker(brackets, report), budget)
         return Status.CONVERGED
     problem = Problem(presolve, budget)
     brackets.keep(problem)
@@ -144,7 +159,7 @@ def _fill(
         brackets.close()
         return Status.CONVERGED
     threads = settings.threads or available_threads()
-    scheduler = Scheduler(brackets, threads, settings.work_limit, _ticker(brackets, report), budget)
+    scheduler = Scheduler(brackets, threads, settings.work_limit, ticker(brackets, report), budget)
     try:
         had_room = narrow(scheduler, Formulation(problem), plan, budget)
         if not plan:
@@ -189,9 +204,10 @@ def _solve_centre(
     return plan, elimination, centre, posterior
 
 
-def _ticker(
+def ticker(
     brackets: SearchState, report: Callable[[SearchState], object] | None
 ) -> Callable[[], None]:
+    """A function to call often, which reports now and then."""
     due = time.monotonic() + parameters.SECONDS_BETWEEN_REPORTS
 
     def tick() -> None:

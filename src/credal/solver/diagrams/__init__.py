@@ -1,0 +1,1 @@
+"""Brackets for networks of gates, on shared binary trees."""

@@ -1,0 +1,110 @@
+"""The shared trees of a circuit's modules, and the ranges of the modules' probabilities."""
+
+from collections.abc import Sequence
+
+from credal._budget import Budget, OutOfMemory
+from credal._trees import Tree
+from credal.solver import parameters
+from credal.solver.diagrams._compilation import Compiler
+from credal.solver.diagrams._modules import Module
+from credal.solver.diagrams._optimisation import Minimum, narrow_module
+from credal.solver.diagrams._passes import Passes, Ranges
+from credal.solver.diagrams.circuit import Circuit
+from credal.solver.diagrams.race import Race
+from credal.solver.diagrams.simplification import simplified
+
+TOP = -1  # the node of a module whose outputs were asked for
+Ends = tuple[float, float, float, float]  # false and true at the low end, and then at the high
+
+
+class Compiled:
+    """Each group of outputs gets a top. No two groups may share an event.
+
+    `modules` has each before its user. One that is in `races` is not yet in `trees`, which has
+    each tree with the nodes of its variables.
+    """
+
+    def __init__(self, circuit: Circuit, groups: Sequence[Sequence[int]], budget: Budget) -> None:
+        graph, outputs, self.events = simplified(circuit, [o for g in groups for o in g], budget)
+        self.budget, self.node_count, self.modules = budget, graph.count, list[Module]()
+        for group in groups:
+            self.modules += graph.modules(outputs[: len(group)])
+            del outputs[: len(group)]
+        self.trees: dict[Module, tuple[Tree, list[int]]] = {}
+        self.races: dict[Module, Race] = {}
+        for module in self.modules:
+            self._begin(module)
+
+    def _begin(self, module: Module) -> None:
+        work = parameters.FIRST_COMPILATION + parameters.WORK_PER_INPUT * module.size
+        try:
+            compiler = Compiler(module)
+            if compiler.run(work):
+                self.trees[module] = compiler.finish(), module.inputs
+                return
+        except OutOfMemory:
+            compiler = None
+        self.races[module] = Race(module, compiler)
+
+    @property
+    def may_finish(self) -> bool:
+        """Whether every module has a tree, or an order that has not run out of memory."""
+        return all(race.is_on for race in self.races.values())
+
+    def lap(self) -> None:
+        """A turn for each race that is on."""
+        for module, race in list(self.races.items()):
+            if race.is_on and (found := race.lap()):
+                self.trees[module] = found[0], [module.inputs[at] for at in found[1]]
+                del self.races[module]
+
+    def finish(self) -> None:
+        """Make every tree, or raise at a limit."""
+        while self.races:
+            if not self.may_finish:
+                raise OutOfMemory("the memory limit was reached")
+            self.lap()
+
+
+class Evaluation:
+    """The trees under some ranges of the events."""
+
+    def __init__(self, compiled: Compiled, ends: list[Ends]) -> None:
+        self.compiled, self.ranges = compiled, Ranges(compiled.node_count, compiled.budget)
+        self.ranges.enter(compiled.events, ends)
+        self.passes = {
+            module: Passes(tree, module.node, inputs, self.ranges)
+            for module, (tree, inputs) in compiled.trees.items()
+        }
+        self.tops = [module for module in compiled.modules if module.node == TOP]
+        self._inner = [module for module in compiled.modules if module.node != TOP]
+        self._searches: dict[Module, list[Minimum | None]] = {}
+
+    def enter_centres(self) -> None:
+        """Once all are compiled, find each module's probability at the centre."""
+        for module in self._inner:
+            self.passes[module].enter_centre()
+
+    def narrow(self, work: float) -> bool:
+        """Narrow the modules' ranges. Returns whether more work could narrow them further."""
+        changed, is_open = set[int](), False
+        for module in self._inner:
+            searches = self._searches.get(module)
+            if searches and not any(searches) and changed.isdisjoint(module.inputs):
+                continue
+            changed.add(module.node)
+            if module not in self.passes:
+                lower, upper = self.compiled.races[module].bound(self.ranges)
+                self.ranges.narrow(module.node, lower[0], upper[0])
+                continue
+            searches = self._searches.setdefault(module, [None] * 4)
+            if self.passes[module].is_precise:
+                self.passes[module].enter_centre()
+            else:
+                is_open |= narrow_module(self.passes[module], work, searches)
+        return is_open
+
+    def member(self, chosen: dict[int, int]) -> bytes:
+        """The end of each event, if these nodes are at these ends."""
+        sides = self.ranges.member(chosen)
+        return bytes([sides[node] for node in self.compiled.events])

@@ -1,0 +1,192 @@
+"""Brackets on a circuit: from pruned trees until exact ones fit, and then by branch and bound."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from credal._budget import Budget, OutOfMemory
+from credal.arrays import Floats
+from credal.solver import parameters
+from credal.solver.diagrams._optimisation import Minimum
+from credal.solver.diagrams._passes import Passes
+from credal.solver.diagrams.circuit import Circuit
+from credal.solver.diagrams.compiled import Compiled, Ends, Evaluation
+from credal.solver.numerics._real import Number
+from credal.solver.search.state import End, Incumbent, SearchState
+from credal.solver.statistics import NoMember, Status
+
+PHASE = "shared trees"
+PRUNED = "pruned shared trees"
+
+
+class CircuitProblem(NamedTuple):
+    """A cell's literal holds when the targets are in it and the evidence holds.
+
+    `rest` is the evidence that shares no event with them. Unless the problem `is_conditional`,
+    the cells' probabilities are not divided by their sum.
+    """
+
+    circuit: Circuit
+    ends: list[Ends]
+    cells: list[int]
+    rest: int
+    is_conditional: bool
+
+
+class DiagramSearch:
+    """Fills in brackets, and can be resumed. A member has a byte for each event: its end."""
+
+    def __init__(
+        self,
+        problem: CircuitProblem,
+        brackets: SearchState,
+        work_limit: float,
+        tick: Callable[[], None],
+        budget: Budget,
+        compiled: Compiled | None = None,
+    ) -> None:
+        self._problem, self._brackets, self._tick, self._budget = problem, brackets, tick, budget
+        self._start, self._work_limit = budget.work, work_limit
+        groups = [problem.rest], problem.cells
+        self._compiled = compiled or Compiled(problem.circuit, groups, budget)
+        self._cells = np.arange(len(problem.cells), dtype=np.int32)
+        self._pruning_work, self._may_prune = 0, True
+        self._exact: Evaluation | None = None
+        self._minima: dict[int, Minimum] = {}
+        self._round_work = 0.0
+        imprecise = sum(own[:2] != own[2:] for own in problem.ends)
+        brackets.statistics.note_size(len(problem.ends), imprecise, 0)
+
+    def run(self, work: float) -> Status:
+        """Go on until about so much work is done in all; the status is `RUNNING` if it is."""
+        while self._compiled.races:
+            if self._budget.work - self._start > work:
+                return Status.RUNNING
+            if not (self._compiled.may_finish or self._may_prune):
+                return Status.MEMORY_LIMIT_NO_MEMBER
+            self._compile()
+            self._tick()
+        self._brackets.statistics.lap("compilation")
+        exact = self._exact = self._exact or self._enter_centre()
+        while self._open_ends():
+            if self._budget.work - self._start > work:
+                return Status.RUNNING
+            if self._work_limit < 0:
+                return Status.WORK_LIMIT
+            if not self._narrow(exact) and self._open_ends():
+                return Status.PRECISION_LIMIT
+        return Status.CONVERGED
+
+    def _open_ends(self) -> list[End]:
+        brackets, covered = self._brackets, self._brackets.covered()
+        flags = brackets.open_flags() if covered is None else brackets.open_flags() & ~covered
+        ends = map(brackets.end, flags.nonzero()[0].tolist())
+        return [end for end in ends if not end.is_settled]
+
+    def _compile(self) -> None:
+        """Pruning gets a growing share of the work, so that any limit leaves a bracket."""
+        start, compiled = self._budget.work, self._compiled
+        raced = start - self._start - self._pruning_work
+        due = raced * min(raced / parameters.EVEN_PRUNING + parameters.LEAST_PRUNING, 1)
+        is_due = raced > parameters.FIRST_PRUNING and self._pruning_work <= due
+        if compiled.may_finish and not (self._may_prune and is_due):
+            compiled.lap()
+            self._brackets.statistics.lap("compilation")
+            return
+        try:
+            self._bound_outward()
+        except OutOfMemory:
+            self._may_prune = compiled.may_finish  # the races may yet give their room up
+            self._pruning_work *= 2
+        self._pruning_work += self._budget.work - start
+        self._brackets.statistics.lap(PRUNED)
+
+    def _bound_outward(self) -> None:
+        evaluation = Evaluation(self._compiled, self._problem.ends)
+        evaluation.narrow(0)
+        top = evaluation.tops[-1]
+        if race := self._compiled.races.get(top):
+            lower, upper = map(np.array, race.bound(evaluation.ranges))
+        for end in self._open_ends():
+            if race:
+                floor = Number(self._least_ratio(end.values, lower, upper))
+            else:
+                minimum = self._minimum(evaluation.passes[top], end)
+                minimum.narrow(0, end.inner)
+                floor = minimum.outer
+            self._prove(end, floor, PRUNED)
+
+    def _least_ratio(self, values: Floats, lower: Floats, upper: Floats) -> float:
+        """The cells of the lowest values take their upper bounds, and the others their lower."""
+        if not self._problem.is_conditional:
+            return float(np.minimum(values * lower, values * upper).sum())
+        order = values.argsort()
+        masses = np.where(np.tri(len(order), dtype=bool), upper[order], lower[order])
+        totals = masses.sum(1)
+        return float(((masses @ values[order])[totals > 0] / totals[totals > 0]).min(initial=math.inf))
+
+    def _prove(self, end: End, floor: Number, method: str) -> None:
+        if math.isfinite(float(floor)):
+            self._brackets.prove(end, floor, method)
+
+    def _minimum(self, top: Passes, end: End) -> Minimum:
+        numerators = np.zeros(len(self._problem.cells) + 1)
+        numerators[self._cells + 1] = end.values
+        denominators = [0, *[1] * len(self._problem.cells)] if self._problem.is_conditional else None
+        return Minimum(top, numerators.tolist(), denominators, end.tolerance / 2)
+
+    def _enter_centre(self) -> Evaluation:
+        evaluation = Evaluation(self._compiled, self._problem.ends)
+        evaluation.enter_centres()
+        rest, top = (evaluation.passes[module] for module in evaluation.tops)
+        masses = top.distribution()
+        self._cells = np.flatnonzero(list(map(bool, masses[1:]))).astype(np.int32)
+        if not (rest.distribution()[1] and len(self._cells)):
+            raise NoMember
+        brackets, shares = self._brackets, self._shares(masses)
+        brackets.keep_cells(self._cells, self._compiled.node_count)
+        member = np.frombuffer(evaluation.member({}), np.uint8)
+        brackets.start(member, np.array(shares, float), lambda values: _mean(values, shares))
+        if all(own[:2] == own[2:] for own in self._problem.ends):
+            brackets.close(PHASE)
+        return evaluation
+
+    def _shares(self, masses: list[Number]) -> list[Number]:
+        """The live cells' posterior, or none if the evidence is impossible."""
+        live = [masses[cell + 1] for cell in self._cells.tolist()]
+        total = sum(live, Number(0)) if self._problem.is_conditional else Number(1)
+        return [mass / total for mass in live] if total else []
+
+    def _narrow(self, evaluation: Evaluation) -> bool:
+        """One round, with twice the work of the last. Returns whether another could help."""
+        start, work = self._budget.work, min(self._round_work, self._work_limit / 4)
+        may_gain, top = evaluation.narrow(work), evaluation.passes[evaluation.tops[-1]]
+        ends = self._open_ends()
+        for end in ends:
+            if end.is_settled or ((covered := self._brackets.covered()) is not None and covered[end.index]):
+                continue
+            minimum = self._minima[end.index] = self._minima.get(end.index) or self._minimum(top, end)
+            regions = minimum.regions
+            minimum.narrow(work, end.inner)
+            self._brackets.statistics.nodes += minimum.regions - regions
+            if (sides := minimum.sides) is not None and (shares := self._shares(top.distribution(sides))):
+                member = evaluation.member(dict(zip(self._compiled.trees[evaluation.tops[-1]][1], sides, strict=True)))
+                found = Incumbent(_mean(end.values, shares), np.frombuffer(member, np.uint8), np.array(shares, float))
+                self._brackets.offer(end, found)
+            self._prove(end, minimum.outer, PHASE)
+            may_gain |= not minimum.is_settled
+            self._tick()
+        if work < self._round_work:
+            self._work_limit = -1
+        elif work:
+            self._work_limit -= self._budget.work - start
+        self._round_work = 2 * self._round_work or parameters.FIRST_BRANCHING
+        self._brackets.statistics.lap(PHASE)
+        return may_gain or any(end not in ends for end in self._open_ends())
+
+
+def _mean(values: Floats, shares: list[Number]) -> Number:
+    terms = zip(shares, values.tolist(), strict=True)
+    return sum([share * value for share, value in terms if value], Number(0))
