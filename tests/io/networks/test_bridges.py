@@ -141,4 +141,4 @@ def test_a_gate_of_pyagrum_keeps_its_meaning(kind, arguments, chances):
 def test_gates_of_no_inputs_and_of_too_many():
     assert credal.from_pyagrum(gated("OR", inputs=[]))["Gate"].table.tolist() == [1, 0]
     with pytest.raises(credal.LimitExceeded, match="'Gate' needs over"):
-        credal.from_pyagrum(gated("OR", inputs=[(f"X{i}", 0.1, 1) for i in range(40)]))
+        credal.from_pyagrum(gated("SUM", inputs=[(f"X{i}", 0.1, 1) for i in range(40)]))

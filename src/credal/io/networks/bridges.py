@@ -8,14 +8,17 @@ import numpy as np
 
 from credal.errors import LimitExceeded, ModelError
 from credal.extras import require
+from credal.io.networks.aggregators import recognised
+from credal.io.networks.tables import tabulated
 from credal.model.network import Network
 from credal.model.node import MAX_ENTRIES, Node
 
 
-def _check_precise(net: Network, library: str) -> None:
+def _precise_tables(net: Network, library: str) -> Network:
     for node in net:
         if not node.is_precise:
             raise ModelError(f"node {node.name!r} is imprecise; {library} can take only a witness")
+    return tabulated(net)
 
 
 def to_pgmpy(net: Network) -> Any:
@@ -35,6 +38,8 @@ def to_pgmpy(net: Network) -> Any:
     ------
     ModelError
         If a node is imprecise.
+    LimitExceeded
+        If the tables of its gates and noisy nodes would have over 2**25 entries.
     MissingExtra
         If pgmpy is not installed.
 
@@ -44,7 +49,7 @@ def to_pgmpy(net: Network) -> Any:
     >>> credal.to_pgmpy(credal.example("asia")).get_parents("lung")
     ['smoke']
     """
-    _check_precise(net, "pgmpy")
+    net = _precise_tables(net, "pgmpy")
     model = require("pgmpy.models", "pgmpy").DiscreteBayesianNetwork()
     make_table = require("pgmpy.factors.discrete", "pgmpy").TabularCPD
     model.add_nodes_from(node.name for node in net)
@@ -114,6 +119,8 @@ def to_pyagrum(net: Network) -> Any:
     ------
     ModelError
         If a node is imprecise.
+    LimitExceeded
+        If the tables of its gates and noisy nodes would have over 2**25 entries.
     MissingExtra
         If pyAgrum is not installed.
 
@@ -123,7 +130,7 @@ def to_pyagrum(net: Network) -> Any:
     >>> credal.to_pyagrum(credal.example("asia")).size()
     8
     """
-    _check_precise(net, "pyAgrum")
+    net = _precise_tables(net, "pyAgrum")
     gum = require("pyagrum", "pyagrum")
     model = gum.BayesNet()
     for node in net:
@@ -141,7 +148,8 @@ def from_pyagrum(model: Any) -> Network:
     Parameters
     ----------
     model : pyagrum.BayesNet
-        The model. A gate or a noisy node becomes its full table.
+        The model. OR, AND, EXISTS, FORALL, MAX, MIN and the noisy-ORs become a `Gate` or a
+        `NoisyMax`. Any other kind becomes its full table.
 
     Returns
     -------
@@ -163,9 +171,12 @@ def from_pyagrum(model: Any) -> Network:
     """
     if type(model).__name__ != "BayesNet":
         raise ModelError(f"expected a pyAgrum BayesNet, not {type(model).__name__}")
-    nodes = []
+    nodes: list[Node] = []
     for number in sorted(model.nodes()):
         table = model.cpt(number)
+        if node := recognised(table):
+            nodes.append(node)
+            continue
         *parents, name = reversed(table.names)
         if math.prod(table.shape) > MAX_ENTRIES:
             raise LimitExceeded(f"node {name!r} needs over {MAX_ENTRIES:,} entries, the limit")

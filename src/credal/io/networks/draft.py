@@ -22,10 +22,13 @@ MAX_DEPTH = 100
 
 
 class Definition(NamedTuple):
-    """A variable's rows as the file gives them: an array with a line for each, or sets."""
+    """A variable's rows as the file gives them: an array with a line for each, or sets.
+
+    A reader may give the finished node instead, as it must for a gate or a noisy node.
+    """
 
     parents: tuple[str, ...]
-    rows: Floats | list[object] | Rows
+    rows: Floats | list[object] | Rows | Node
     place: int | None
     row_places: Sequence[int] | Ints | None
 
@@ -71,17 +74,25 @@ class Draft:
         """Give the names for which the file's identifiers stand. Calls set the nodes' order."""
         self._renamed[name] = real_name, states
 
-    def shape(self, name: str, parents: Sequence[str], place: int | None) -> list[int]:
-        """The shape (parents..., states) of a table. Ask once, and before allocating it."""
+    def real(self, name: str) -> tuple[str, Sequence[str]]:
+        """The name and the states that a variable will have in the network."""
+        return self._renamed.get(name) or (name, self.states[name])
+
+    def sizes(self, name: str, parents: Sequence[str], place: int | None) -> list[int]:
+        """How many states each parent has, and last the variable, which is yet to be defined."""
         for variable in (name, *parents):
             if variable not in self.states:
                 hint = nearest(variable, self.states)
                 raise self.error(place, f"variable {variable!r} is not declared; {hint}")
         if name in self.definitions:
             raise self.error(place, f"variable {name!r} has two tables")
+        return [len(self.states[variable]) for variable in (*parents, name)]
+
+    def shape(self, name: str, parents: Sequence[str], place: int | None) -> list[int]:
+        """The shape (parents..., states) of a table. Ask once, and before allocating it."""
+        shape = self.sizes(name, parents, place)
         if len(parents) > MAX_PARENTS:
             raise self.error(place, f"variable {name!r} has over {MAX_PARENTS} parents, the limit")
-        shape = [len(self.states[variable]) for variable in (*parents, name)]
         self.count_entries(math.prod(shape), place)
         return shape
 
@@ -109,7 +120,7 @@ class Draft:
         self,
         name: str,
         parents: Sequence[str],
-        rows: Floats | list[object] | Rows,
+        rows: Floats | list[object] | Rows | Node,
         place: int | None,
         row_places: Sequence[int] | Ints | None = None,
     ) -> None:
@@ -117,6 +128,13 @@ class Draft:
         if isinstance(rows, np.ndarray):
             rows = np.ascontiguousarray(rows).reshape(-1, len(self.states[name]))
         self.definitions[name] = Definition(tuple(parents), rows, place, row_places)
+
+    def add(self, node: Node, place: int | None) -> None:
+        """Declare and define a variable whose node is finished."""
+        name, parents = node.name, node.parents
+        self.declare(name, node.states, place)
+        self.count_entries(linear_size(node), place)
+        self.definitions[name] = Definition(parents, node, place, None)
 
     def row_name(self, name: str, parents: Sequence[str], row: int) -> str:
         """A node and row, as error messages name them."""
@@ -141,14 +159,14 @@ class Draft:
 
     def node(self, name: str) -> Node:
         """One checked variable."""
+        if (found := self.definitions.get(name)) and isinstance(found.rows, Node):
+            return found.rows
         with self.checking(name) as (parents, rows, _, _):
             if isinstance(rows, np.ndarray):
                 rows = Rows.of_points(_rescaled(rows) if self.has_weights else rows)
             elif isinstance(rows, list):
                 rows = Rows.of_sets(rows, len(self.states[name]))
-            real_name, states = self._renamed.get(name) or (name, self.states[name])
-            parents = tuple(self._renamed.get(parent, (parent,))[0] for parent in parents)
-            return Node(real_name, states, rows, parents)
+            return Node(*self.real(name), rows, [self.real(parent)[0] for parent in parents])
 
     def network(self) -> Network:
         """The checked network."""
@@ -160,6 +178,11 @@ class Draft:
         except ModelError as error:
             place = self.definitions[error.node].place if error.node in self.definitions else None
             raise self.error(place, str(error)) from None
+
+
+def linear_size(node: Node) -> int:
+    """What a node that is not kept as a table counts against the limit on entries."""
+    return len(node.parents) + node.parameters.lower.size
 
 
 @np.errstate(all="ignore")

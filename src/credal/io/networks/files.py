@@ -7,24 +7,37 @@ from importlib import resources
 from pathlib import Path
 from typing import NamedTuple
 
-from credal.errors import FormatError, QueryError, UnknownName, nearest
+from credal.errors import FormatError, LimitExceeded, ModelError, QueryError, UnknownName, nearest
 from credal.io.networks import bif, hugin, native, pairs, uai, xdsl, xmlbif
-from credal.io.networks.draft import MAX_PARENTS, MAX_STATES, MAX_VARIABLES, Draft, Unwritable
+from credal.io.networks.draft import (
+    MAX_PARENTS,
+    MAX_STATES,
+    MAX_VARIABLES,
+    Draft,
+    Unwritable,
+    linear_size,
+)
 from credal.io.networks.markup import Document
 from credal.io.networks.orders import ONLY_BAYES, ORDERS, Order
+from credal.io.networks.tables import tabulated
 from credal.io.text import MAX_FILE_BYTES, PathLike, extension, read_text, replacing
+from credal.model.canonical import Canonical
 from credal.model.network import Network
-from credal.model.node import MAX_ENTRIES
+from credal.model.node import MAX_ENTRIES, Node
 
 EXAMPLES = ("alarm", "asia", "burglary", "insurance")
 
 
 class Format(NamedTuple):
-    """`read` takes a file's name, its text, and the order of its tables if the user gave one."""
+    """`read` takes a file's name, its text, and the order of its tables if the user gave one.
+
+    `keeps` says which gates and noisy nodes `write` takes as they are, and not as tables.
+    """
 
     read: Callable[[str, str, Order | None], Draft]
     write: Callable[[Network], str]
     holds_sets: bool = False
+    keeps: Callable[[Node], bool] = lambda _: False
 
 
 def _read_xml(file: str, text: str, order: Order | None, twin: Draft | None = None) -> Draft:
@@ -55,11 +68,11 @@ def _refuse_order(file: str, order: Order | None) -> None:
 
 
 FORMATS = {
-    ".json": Format(_read_json, native.write, holds_sets=True),
+    ".json": Format(_read_json, native.write, holds_sets=True, keeps=lambda _: True),
     ".uai": Format(uai.read, uai.write, holds_sets=True),
     ".bif": Format(_read_bif, bif.write),
     ".net": Format(hugin.read, hugin.write),
-    ".xdsl": Format(_read_xml, xdsl.write),
+    ".xdsl": Format(_read_xml, xdsl.write, keeps=xdsl.holds),
     **dict.fromkeys([".xml", ".bifxml", ".xmlbif"], Format(_read_xml, xmlbif.write)),
 }
 
@@ -188,9 +201,9 @@ def save(net: Network, path: PathLike) -> None:
     if not isinstance(net, Network):
         raise QueryError(f"save takes a Network and then a path, not {type(net).__name__} first")
     file = Path(path)
+    chosen = _format(file)
     try:
-        _check_fit(net, _format(file))
-        content = _format(file).write(net).encode()
+        content = chosen.write(_fitted(net, chosen)).encode()
         if len(content) > MAX_FILE_BYTES:
             raise Unwritable(f"it would hold over {MAX_FILE_BYTES >> 20} MiB, the limit")
     except (Unwritable, UnicodeError) as error:
@@ -199,17 +212,24 @@ def save(net: Network, path: PathLike) -> None:
         draft.write(content)
 
 
-def _check_fit(net: Network, chosen: Format) -> None:
-    """Nothing is saved that could not be loaded again."""
-    if not 0 < len(net) <= MAX_VARIABLES or sum(n.rows.lower.size for n in net) > MAX_ENTRIES:
+def _fitted(net: Network, chosen: Format) -> Network:
+    """The network as the format holds it. Nothing is saved that could not be loaded again."""
+    try:
+        net = tabulated(net, chosen.keeps)
+    except (ModelError, LimitExceeded) as error:
+        raise Unwritable(f"{error}; save it as JSON") from None
+    sizes = (linear_size(n) if isinstance(n, Canonical) else n.rows.lower.size for n in net)
+    if not 0 < len(net) <= MAX_VARIABLES or sum(sizes) > MAX_ENTRIES:
         raise Unwritable(
             f"a file holds 1 to {MAX_VARIABLES:,} variables, and {MAX_ENTRIES:,} entries"
         )
     for node in net:
         if not (chosen.holds_sets or node.is_precise):
             raise Unwritable(f"node {node.name!r} is imprecise, which only .json and .uai can hold")
-        if len(node.states) > MAX_STATES or len(node.parents) > MAX_PARENTS:
+        is_wide = len(node.parents) > MAX_PARENTS and not isinstance(node, Canonical)
+        if is_wide or len(node.states) > MAX_STATES:
             raise Unwritable(f"node {node.name!r} has more states or parents than a file may")
+    return net
 
 
 @functools.cache

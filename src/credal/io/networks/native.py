@@ -7,13 +7,17 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from credal.errors import FormatError
+from credal.errors import FormatError, ModelError
 from credal.io.networks.draft import Draft
+from credal.model.canonical import Canonical
 from credal.model.checks import RowError
 from credal.model.constraints import Constraints
 from credal.model.contamination import Contaminated
+from credal.model.gates import Gate
 from credal.model.network import Network
 from credal.model.node import Node
+from credal.model.noisy import NoisyMax, NoisyOr
+from credal.model.rows import Rows
 from credal.model.sets import CredalSet, Intervals, Vertices
 
 FORMAT = "credal-network"
@@ -26,11 +30,17 @@ _SETS: dict[tuple[str, ...], Callable[..., CredalSet]] = {
     ("lower", "upper"): Intervals,
     ("a", "b"): Constraints,
 }
+_KINDS: dict[str, dict[str, type]] = {  # their fields, beside the name, the states and the parents
+    "table": {"rows": list},
+    "gate": {"rule": object, "when": list},
+    "noisy-or": {"rows": list},
+    "noisy-max": {"when": list, "ranking": list, "rows": list},
+}
 
 
 def write(net: Network) -> str:
     """The text of a network, a row to a line."""
-    is_new = any(isinstance(row, Contaminated) for node in net for row in node.rows.shaped.values())
+    is_new = any(map(_needs_version_2, net))
     head = {"format": FORMAT, "version": 2 if is_new else 1, "description": net.description}
     fields = "".join(f"  {_dump(key)}: {_dump(value)},\n" for key, value in head.items())
     nodes = ",\n".join(map(_node_text, net))
@@ -41,13 +51,32 @@ def _dump(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
+def _needs_version_2(node: Node) -> bool:
+    shaped = node.parameters.shaped.values()
+    return isinstance(node, Canonical) or any(isinstance(row, Contaminated) for row in shaped)
+
+
+def _kind_fields(node: Node) -> dict[str, object]:
+    if isinstance(node, Gate):
+        when = list(node.inputs.values())
+        is_plain = all(states == node.states[:1] for states in when)
+        return {"kind": "gate", "rule": node.rule, **({} if is_plain else {"when": when})}
+    if isinstance(node, NoisyOr):
+        return {"kind": "noisy-or"}
+    if isinstance(node, NoisyMax):
+        places = zip(node.parent_states, node.linked, strict=True)
+        when = [tuple(states[at] for at in ats) for states, ats in places]
+        return {"kind": "noisy-max", "when": when, "ranking": node.ranking}
+    return {}
+
+
 def _node_text(node: Node) -> str:
-    head = _dump({"name": node.name, "states": node.states, "parents": node.parents})
-    lines = []
-    for row, ends in enumerate(
-        zip(node.rows.lower.tolist(), node.rows.upper.tolist(), strict=True)
-    ):
-        if shaped := node.rows.shaped.get(row):
+    fields = {"name": node.name, "states": node.states, "parents": node.parents}
+    head, own, lines = _dump(fields | _kind_fields(node)), node.parameters, []
+    if isinstance(node, Gate):
+        return f"    {head}"
+    for row, ends in enumerate(zip(own.lower.tolist(), own.upper.tolist(), strict=True)):
+        if shaped := own.shaped.get(row):
             lines.append(_dump(_set_fields(shaped)))
         else:
             lines.append(
@@ -136,25 +165,39 @@ def read(file: str, text: str) -> Draft:
         raise draft.error(0, cause)
     top: dict[str, type] = {"format": str, "version": int, "description": str, "nodes": list}
     _, _, draft.description, nodes = _fields(draft, {"description": "", **document}, top, 0)
-    tables = []
-    for number, node in enumerate(nodes, 1):
-        kinds: dict[str, type] = {"name": str, "states": list, "parents": list, "rows": list}
-        given = {"parents": [], **node} if isinstance(node, dict) else {}
-        name, states, parents, rows = _fields(draft, given, kinds, place := number * _ROWS)
-        if not all(isinstance(word, str) for word in (*states, *parents)):
-            raise draft.error(place, f"the states and parents of {name!r} must be strings")
-        draft.declare(name, states, place)
-        tables.append((name, parents, rows, place))
-    for table in tables:
-        _define(draft, *table)
+    checked = [_declare(draft, node, number * _ROWS) for number, node in enumerate(nodes, 1)]
+    for number, node in enumerate(checked, 1):
+        if node["kind"] == "table":
+            _define(draft, node["name"], node["parents"], node["rows"], number * _ROWS)
+        else:
+            _define_canonical(draft, node, number * _ROWS)
     return draft
+
+
+def _declare(draft: Draft, node: object, place: int) -> dict[str, Any]:
+    """A node's fields, which have the right types."""
+    given = {"parents": [], "kind": "table", **(node if isinstance(node, dict) else {})}
+    if not isinstance(kind := given["kind"], str) or kind not in _KINDS:
+        raise draft.error(place, f"a node's kind must be one of {', '.join(_KINDS)}")
+    common: dict[str, type] = {"name": str, "states": list, "parents": list, "kind": str}
+    defaults: dict[str, Any] = {key: [] for key in ("when", "ranking") if key in _KINDS[kind]}
+    name, states, parents, *_ = _fields(draft, defaults | given, common | _KINDS[kind], place)
+    if not _are_strings([*states, *parents]):
+        raise draft.error(place, f"the states and parents of {name!r} must be strings")
+    draft.declare(name, states, place)
+    return given
+
+
+def _are_strings(given: object) -> bool:
+    return isinstance(given, list) and all(isinstance(word, str) for word in given)
 
 
 def _fields(draft: Draft, given: dict[str, Any], kinds: dict[str, type], place: int) -> list[Any]:
     what = f"node number {place // _ROWS}" if place else "the file"
     for key, kind in kinds.items():
-        if not isinstance(given.get(key), kind):
-            raise draft.error(place, f"{what} needs the field {key!r}, of type {kind.__name__}")
+        if key not in given or not isinstance(given[key], kind):
+            of_type = "" if kind is object else f", of type {kind.__name__}"
+            raise draft.error(place, f"{what} needs the field {key!r}{of_type}")
     if unknown := given.keys() - kinds.keys():
         raise draft.error(place, f"{what} has the unknown field {min(unknown)!r}")
     return [given[key] for key in kinds]
@@ -172,3 +215,50 @@ def _define(draft: Draft, name: str, parents: list[str], rows: list[Any], place:
             cause = f"{draft.row_name(name, parents, index)}: {error}"
             raise draft.error(place + index + 1, cause) from None
     draft.define(name, parents, sets, place, range(place + 1, place + 1 + needed))
+
+
+def _define_canonical(draft: Draft, fields: dict[str, Any], place: int) -> None:
+    name, states, parents = fields["name"], fields["states"], fields["parents"]
+    draft.sizes(name, parents, place)
+    when, ranking = fields.get("when", [states[:1]] * len(parents)), fields.get("ranking", states)
+    if len(when) != len(parents) or not all(map(_are_strings, when)):
+        raise draft.error(place, f"'when' must list states for each parent of {name!r}")
+    if not _are_strings(ranking):
+        raise draft.error(place, f"the ranking of {name!r} must list its states")
+    if any(len(set(names)) < len(names) for names in (parents, *when)):
+        raise draft.error(place, f"{name!r} names a parent, or a state of one, twice")
+    draft.count_entries(len(parents), place)
+    inputs = dict(zip(parents, when, strict=True))
+    node: Node
+    try:
+        if fields["kind"] == "gate":
+            node = Gate(name, fields["rule"], inputs, states)
+        else:
+            rows = _parameters(draft, fields, sum(map(len, when)) + 1, place)
+            if fields["kind"] == "noisy-or":
+                node = NoisyOr(name, dict.fromkeys(parents, 0.0), states=states)
+            else:
+                blank = [1] + [0] * (len(states) - 1)
+                links = {parent: dict.fromkeys(own, blank) for parent, own in inputs.items()}
+                node = NoisyMax(name, states, links, ranking=ranking)
+            node = node.with_parameters(rows)
+    except ModelError as error:
+        raise draft.error(place, str(error)) from None
+    draft.define(name, parents, node, place)
+
+
+def _parameters(draft: Draft, fields: dict[str, Any], needed: int, place: int) -> Rows:
+    """A noisy node's links, and then its leak."""
+    name, size, rows = fields["name"], len(fields["states"]), fields["rows"]
+    if len(rows) != needed:
+        cause = f"node {name!r} needs {needed} rows, for its links and leak, but has {len(rows)}"
+        raise draft.error(place, cause)
+    draft.count_entries(needed * size, place)
+    sets = []
+    try:
+        for row in rows:
+            sets.append(_set_of(row) if isinstance(row, dict) else row)
+        return Rows.of_sets(sets, size)
+    except RowError as error:
+        index = len(sets) if len(sets) < needed else error.row
+        raise draft.error(place + index + 1, f"node {name!r}, row {index}: {error}") from None
