@@ -7,7 +7,7 @@ from typing import Any, NoReturn, TypeAlias
 
 from credal.errors import FormatError, QueryError
 from credal.inference.limits import DEFAULT_MEMORY_LIMIT, DEFAULT_TIME_LIMIT
-from credal.io.networks.files import EXAMPLES, example, load, load_evidence
+from credal.io.networks.files import DEFAULT_MISSION_TIME, EXAMPLES, example, load, load_evidence
 from credal.io.networks.orders import ORDERS
 from credal.model.contamination import contaminate
 from credal.model.network import Network
@@ -68,11 +68,14 @@ def add_loading(parser: Parser) -> None:
     add = parser.add_argument
     add("--network-encoding", "--encoding", metavar="ENCODING", help="the network's code page")
     add("--order", choices=ORDERS, help="of the network's tables, if the file leaves it in doubt")
+    hours = f"for an Open-PSA file ({DEFAULT_MISSION_TIME:g})"
+    add("--mission-time", type=float, metavar="HOURS", help=hours)
 
 
 def loading(options: Options) -> dict[str, Any]:
     """How to read a network file, as keywords."""
-    return {"encoding": options.network_encoding, "order": options.order}
+    how = {"order": options.order, "mission_time": options.mission_time}
+    return {"encoding": options.network_encoding, **how}
 
 
 def open_network(name: str, **how: Any) -> Network:
@@ -80,6 +83,8 @@ def open_network(name: str, **how: Any) -> Network:
     if name.lower() in EXAMPLES:
         if how.get("order"):
             raise QueryError("--order is for a file, not for an example")
+        if how.get("mission_time") is not None:
+            raise QueryError("--mission-time is for an Open-PSA file, not for an example")
         return example(name)
     if not Path(name).suffix:
         raise FormatError(name, None, f"neither a network file nor one of {', '.join(EXAMPLES)}")

@@ -141,4 +141,53 @@ def test_a_gate_of_pyagrum_keeps_its_meaning(kind, arguments, chances):
 def test_gates_of_no_inputs_and_of_too_many():
     assert credal.from_pyagrum(gated("OR", inputs=[]))["Gate"].table.tolist() == [1, 0]
     with pytest.raises(credal.LimitExceeded, match="'Gate' needs over"):
-        credal.from_pyagrum(gated("SUM", inputs=[(f"X{i}", 0.1, 1) for i in range(40)]))
+        credal.from_pyagrum(gated("MEDIAN", inputs=[(f"X{i}", 0.1, 1) for i in range(40)]))
+
+
+def aggregated(kind, arguments, size, sizes):
+    model = gum.BayesNet()
+    getattr(model, f"add{kind}")(gum.RangeVariable("Gate", "", 0, size - 1), *arguments)
+    for number, own in enumerate(sizes):
+        model.add(gum.RangeVariable(name := f"X{number}", "", 0, own - 1))
+        model.cpt(name).fillWith(1 / own)
+        if kind.isupper():
+            model.addArc(name, "Gate")
+        else:
+            model.addWeightedArc(name, "Gate", 0.3 + number / 100)
+    return model
+
+
+KINDS = [
+    *((kind, (), 2, credal.Gate) for kind in ("OR", "AND", "MAX", "MIN")),
+    *((kind, (value,), 2, credal.Gate) for kind in ("EXISTS", "FORALL") for value in (0, 1)),
+    *((kind, (), 3, credal.NoisyMax) for kind in ("MAX", "MIN")),
+    *((f"NoisyOR{kind}", (0.1,), 2, credal.NoisyMax) for kind in ("", "Net", "Compound")),
+]
+OTHER_KINDS = [
+    *((kind, (), size, credal.Node) for kind in ("MEDIAN", "AMPLITUDE") for size in (2, 3)),
+    *((kind, (0.1,), 2, credal.Node) for kind in ("NoisyAND", "Logit")),
+    ("SUM", (), 3, credal.Node),
+    ("COUNT", (1,), 3, credal.Node),
+]
+
+
+@pytest.mark.parametrize("sizes", [(2, 4, 3), (3, 4) + (2,) * 9], ids=["all rows", "some rows"])
+@pytest.mark.parametrize(("kind", "arguments", "size", "becomes"), KINDS + OTHER_KINDS)
+def test_an_aggregator_has_pyagrums_own_table(kind, arguments, size, becomes, sizes):
+    model = aggregated(kind, arguments, size, sizes)
+    node, table = credal.from_pyagrum(model)["Gate"], model.cpt("Gate")
+    assert type(node) is becomes and node.states == tuple(model.variable("Gate").labels())
+    theirs = table.reorganize(["Gate", *reversed(node.parents)]).toarray()
+    np.testing.assert_allclose(node.table, theirs, atol=1e-14)
+
+
+@pytest.mark.parametrize(
+    ("kind", "arguments", "chance"),
+    [
+        ("OR", (), 0.5**50),
+        ("NoisyORNet", (0.1,), 0.9 * np.prod(1 - (0.3 + np.arange(50) / 100) / 2)),
+    ],
+)
+def test_a_wide_aggregator_needs_no_table(kind, arguments, chance):
+    net = credal.from_pyagrum(aggregated(kind, arguments, 2, [2] * 50))
+    assert credal.query(net, "Gate").lower[0] == pytest.approx(chance, rel=1e-9, abs=0)

@@ -2,13 +2,15 @@
 
 import functools
 import re
+import sys
 from collections.abc import Callable
 from importlib import resources
+from numbers import Real
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from credal.errors import FormatError, LimitExceeded, ModelError, QueryError, UnknownName, nearest
-from credal.io.networks import bif, hugin, native, pairs, uai, xdsl, xmlbif
+from credal.io.networks import bif, hugin, native, openpsa, pairs, uai, xdsl, xmlbif
 from credal.io.networks.draft import (
     MAX_PARENTS,
     MAX_STATES,
@@ -17,7 +19,7 @@ from credal.io.networks.draft import (
     Unwritable,
     linear_size,
 )
-from credal.io.networks.markup import Document
+from credal.io.networks.markup import Document, root_tag
 from credal.io.networks.orders import ONLY_BAYES, ORDERS, Order
 from credal.io.networks.tables import tabulated
 from credal.io.text import MAX_FILE_BYTES, PathLike, extension, read_text, replacing
@@ -26,6 +28,7 @@ from credal.model.network import Network
 from credal.model.node import MAX_ENTRIES, Node
 
 EXAMPLES = ("alarm", "asia", "burglary", "insurance")
+DEFAULT_MISSION_TIME = 8760.0  # the hours of a year
 
 
 class Format(NamedTuple):
@@ -46,7 +49,7 @@ def _read_xml(file: str, text: str, order: Order | None, twin: Draft | None = No
         return xdsl.read(document, order)
     if document.root.tag in ("bif", "network"):
         return xmlbif.read(document, order, twin)
-    cause = f"<{document.root.tag}> starts neither XMLBIF nor XDSL"
+    cause = f"<{document.root.tag}> starts neither XMLBIF nor XDSL nor Open-PSA"
     raise document.error(document.lines[document.root], cause)
 
 
@@ -62,6 +65,16 @@ def _read_json(file: str, text: str, order: Order | None) -> Draft:
     return native.read(file, text)
 
 
+def _read_fault_tree(
+    file: str, text: str, order: Order | None, mission_time: float = DEFAULT_MISSION_TIME
+) -> Draft:
+    _refuse_order(file, order)
+    if root_tag(text) != openpsa.ROOT:
+        document = Document(file, text)
+        raise document.error(document.lines[document.root], f"it must start with <{openpsa.ROOT}>")
+    return openpsa.read(file, text, mission_time)
+
+
 def _refuse_order(file: str, order: Order | None) -> None:
     if order:
         raise FormatError(file, None, "an order is only for UAI, NET, XDSL and XMLBIF files")
@@ -74,6 +87,7 @@ FORMATS = {
     ".net": Format(hugin.read, hugin.write),
     ".xdsl": Format(_read_xml, xdsl.write, keeps=xdsl.holds),
     **dict.fromkeys([".xml", ".bifxml", ".xmlbif"], Format(_read_xml, xmlbif.write)),
+    ".opsa": Format(_read_fault_tree, openpsa.write, keeps=lambda _: True),
 }
 
 
@@ -84,12 +98,22 @@ def _format(file: Path) -> Format:
 
 
 def _draft(
-    path: PathLike, encoding: str | None, order: Order | None, twin: Draft | None = None
+    path: PathLike,
+    encoding: str | None,
+    order: Order | None,
+    mission_time: float | None,
+    twin: Draft | None = None,
 ) -> Draft:
     file, read = str(Path(path)), _format(Path(path)).read
     if order == "child-slowest" and read is not uai.read:
         raise FormatError(file, None, ONLY_BAYES)
     text = read_text(Path(path), encoding)
+    is_xml = read in (_read_xml, _read_bif)
+    if read is _read_fault_tree or (is_xml and root_tag(text) == openpsa.ROOT):
+        time = DEFAULT_MISSION_TIME if mission_time is None else float(mission_time)
+        return _read_fault_tree(file, text, order, time)
+    if mission_time is not None:
+        raise FormatError(file, None, "a mission time is only for Open-PSA files")
     return _read_xml(file, text, order, twin) if read is _read_xml else read(file, text, order)
 
 
@@ -99,13 +123,15 @@ def load(
     *,
     encoding: str | None = None,
     order: Order | None = None,
+    mission_time: float | None = None,
 ) -> Network:
     """The network in a file, whose format its extension names.
 
     Parameters
     ----------
     path : str or path-like
-        A .json, .bif, .xml, .bifxml, .xmlbif, .xdsl, .net or .uai file, with .gz after it for gzip.
+        A .json, .bif, .xml, .bifxml, .xmlbif, .xdsl, .opsa, .net or .uai file, with .gz after it
+        for gzip. An .xml file is XMLBIF, XDSL or an Open-PSA fault tree, by its root element.
     upper : str or path-like, optional
         A second file with the same variables and arcs. The two then hold the lower and the
         upper bounds of intervals.
@@ -114,6 +140,8 @@ def load(
     order : {"standard", "first-parent-fastest", "child-slowest"}, optional
         How UAI, NET, XDSL or XMLBIF lists its tables, whatever the file shows. The last is
         only for UAI, as pgmpy writes it. Without it, a file whose order is in doubt is refused.
+    mission_time : float, optional
+        The hours for which an Open-PSA file's `system-mission-time` stands, by default 8760.
 
     Returns
     -------
@@ -125,7 +153,7 @@ def load(
     FormatError
         If the file cannot be read, is ill formed, or holds what is not supported.
     QueryError
-        If the order is unknown.
+        If the order is unknown, or the mission time is no number of hours.
 
     Examples
     --------
@@ -136,10 +164,17 @@ def load(
     """
     if order is not None and order not in ORDERS:
         raise QueryError(f"the order must be one of {', '.join(ORDERS)}, not {order!r}")
-    draft = _draft(path, encoding, order)
+    if mission_time is not None and not _is_time(mission_time):
+        raise QueryError(f"the mission time must be a number from 0 up, not {mission_time!r}")
+    draft = _draft(path, encoding, order, mission_time)
     if upper is None:
         return draft.network()
-    return pairs.join(draft, _draft(upper, encoding, order, draft))
+    return pairs.join(draft, _draft(upper, encoding, order, mission_time, draft))
+
+
+def _is_time(given: object) -> bool:
+    is_number = isinstance(given, Real) and not isinstance(given, bool)
+    return is_number and 0 <= cast("float", given) <= sys.float_info.max
 
 
 def load_evidence(path: PathLike, net: Network | None = None) -> list[dict[str, str]]:
@@ -181,7 +216,8 @@ def save(net: Network, path: PathLike) -> None:
     net : Network
         The network. Only .json and .uai hold an imprecise one, and UAI keeps no names.
     path : str or path-like
-        The file, with an extension that `load` takes.
+        The file, with an extension that `load` takes. An .xml file is Open-PSA if the network
+        is a fault tree, and XMLBIF otherwise; .opsa and .xmlbif always mean the one format.
 
     Raises
     ------
@@ -201,7 +237,8 @@ def save(net: Network, path: PathLike) -> None:
     if not isinstance(net, Network):
         raise QueryError(f"save takes a Network and then a path, not {type(net).__name__} first")
     file = Path(path)
-    chosen = _format(file)
+    is_tree = extension(file) == ".xml" and openpsa.is_fault_tree(net)
+    chosen = FORMATS[".opsa"] if is_tree else _format(file)
     try:
         content = chosen.write(_fitted(net, chosen)).encode()
         if len(content) > MAX_FILE_BYTES:

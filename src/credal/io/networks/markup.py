@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from typing import cast
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 from xml.parsers import expat
@@ -10,6 +11,32 @@ from credal.io.networks.draft import MAX_DEPTH, Draft, Unwritable
 
 _DECLARATION = re.compile(r"\A\s*+<\?xml\s[^>]*+>", re.IGNORECASE)
 _FORBIDDEN = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+def without_declaration(text: str) -> str:
+    """The text is decoded already, and JavaBayes writes an ill-formed declaration."""
+    found = _DECLARATION.match(text)
+    return "\n" * found[0].count("\n") + text[found.end() :] if found else text
+
+
+def root_tag(text: str) -> str | None:
+    """The tag that starts a document. None if a fault, or an entity of its own, comes first."""
+
+    def start(tag: str, _: object) -> None:
+        raise StopIteration(tag)
+
+    def stop(*_: object) -> None:
+        raise StopIteration
+
+    parser = expat.ParserCreate()
+    parser.StartElementHandler, parser.EntityDeclHandler = start, stop
+    try:
+        parser.Parse(without_declaration(text), True)
+    except StopIteration as found:
+        return cast("str | None", found.value)
+    except (expat.ExpatError, UnicodeError):
+        pass
+    return None
 
 
 class Document(Draft):
@@ -41,8 +68,7 @@ class Document(Draft):
         parser.EntityDeclHandler = parser.SkippedEntityHandler = refuse_entity
         parser.buffer_text = parser.specified_attributes = True
         try:
-            # The text is decoded already, and JavaBayes writes an ill-formed declaration.
-            parser.Parse(_DECLARATION.sub(lambda found: "\n" * found[0].count("\n"), text), True)
+            parser.Parse(without_declaration(text), True)
         except expat.ExpatError as error:
             raise self.error(error.lineno, f"bad XML: {expat.ErrorString(error.code)}") from None
         except UnicodeError:
