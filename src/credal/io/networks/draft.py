@@ -129,13 +129,6 @@ class Draft:
             rows = np.ascontiguousarray(rows).reshape(-1, len(self.states[name]))
         self.definitions[name] = Definition(tuple(parents), rows, place, row_places)
 
-    def add(self, node: Node, place: int | None) -> None:
-        """Declare and define a variable whose node is finished."""
-        name, parents = node.name, node.parents
-        self.declare(name, node.states, place)
-        self.count_entries(linear_size(node), place)
-        self.definitions[name] = Definition(parents, node, place, None)
-
     def row_name(self, name: str, parents: Sequence[str], row: int) -> str:
         """A node and row, as error messages name them."""
         label = row_name(parents, [self.states[parent] for parent in parents], row)
@@ -178,11 +171,6 @@ class Draft:
         except ModelError as error:
             place = self.definitions[error.node].place if error.node in self.definitions else None
             raise self.error(place, str(error)) from None
-
-
-def linear_size(node: Node) -> int:
-    """What a node that is not kept as a table counts against the limit on entries."""
-    return len(node.parents) + node.parameters.lower.size
 
 
 @np.errstate(all="ignore")

@@ -17,7 +17,6 @@ from credal.io.networks.draft import (
     MAX_VARIABLES,
     Draft,
     Unwritable,
-    linear_size,
 )
 from credal.io.networks.markup import Document, root_tag
 from credal.io.networks.orders import ONLY_BAYES, ORDERS, Order
@@ -255,7 +254,7 @@ def _fitted(net: Network, chosen: Format) -> Network:
         net = tabulated(net, chosen.keeps)
     except (ModelError, LimitExceeded) as error:
         raise Unwritable(f"{error}; save it as JSON") from None
-    sizes = (linear_size(n) if isinstance(n, Canonical) else n.rows.lower.size for n in net)
+    sizes = (n.parameters.lower.size + len(n.parents) * isinstance(n, Canonical) for n in net)
     if not 0 < len(net) <= MAX_VARIABLES or sum(sizes) > MAX_ENTRIES:
         raise Unwritable(
             f"a file holds 1 to {MAX_VARIABLES:,} variables, and {MAX_ENTRIES:,} entries"

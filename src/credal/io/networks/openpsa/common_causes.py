@@ -12,6 +12,7 @@ from credal.io.networks.openpsa.source import NOTES, Entry, Source
 
 MODELS = ("beta-factor", "MGL", "alpha-factor", "phi-factor")
 MAX_COMBINATIONS = 2**16
+LONGEST_LABEL = 50  # members with longer names go by number in their failures' names
 PHI_SUM_ERROR = 1e-4  # factors are printed with few digits
 
 
@@ -60,9 +61,11 @@ def failures(
         raise source.fault(element, f"the factors of {group.name!r} are all zero")
     distribution = _only(source, element, "distribution")
     p, q = expressions.probability(distribution, group.scope, "the probability")
+    is_brief = max(map(len, names)) <= LONGEST_LABEL
+    labels = {name: name if is_brief else f"#{number}" for number, name in enumerate(names, 1)}
     for level, share in zip(levels, _shares(model, factors, size), strict=True):
         for own in itertools.combinations(names, level):
-            name = f"{group.name}[{'all' if level == size else ' '.join(own)}]"
+            name = f"{group.name}[{'all' if level == size else ' '.join(labels[m] for m in own)}]"
             yield Failure(name, own, (share * p, 1 - share + share * q))
 
 

@@ -103,6 +103,8 @@ class Expressions:
         if isinstance(value, Undefined):
             raise self._source.fault(*value)
         p, q = value
+        if 0 < p <= 1 and 0 < q <= 1:
+            return value
         if not (0 <= p <= 1 + SUM_ROUNDING and q >= -SUM_ROUNDING):
             raise self._source.fault(holder, f"{what} is {p!r}, which is not between 0 and 1")
         return min(abs(p), 1.0), min(max(0.0, q), 1.0)

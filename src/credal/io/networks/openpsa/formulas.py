@@ -33,6 +33,12 @@ class Formulas:
         self._source, self._events = source, events
         self._taken = {entry.name for entry in events.entries.values()}
         self._extra: list[Gate] = []
+        # With no private names, a reference means the same everywhere.
+        self._public: dict[tuple[str, str | None], str] = {
+            (entry.kind, name): entry.name
+            for name, entry in events.entries.items()
+            if not events.has_private
+        }
 
     def unused(self, name: str) -> str:
         """Claim a name for a node that the file does not define, with primes if it must."""
@@ -43,11 +49,24 @@ class Formulas:
 
     def gates(self, entry: Entry) -> list[Gate]:
         """The gate that an entry defines, and then its extra gates."""
+        if gate := self._plain_gate(entry):
+            return [gate]
         self._extra = []
         rule, inputs = self._formula(self._source.body(entry.element, "formula"), entry, 0)
         if wanted := note(entry.element, RULE_NOTE):
             rule, inputs = _respelled(rule, inputs, wanted)
         return [self._gate(entry.name, rule, inputs, entry), *self._extra]
+
+    def _plain_gate(self, entry: Entry) -> Gate | None:
+        """The short way for most of a file: a bare "and" or "or" of distinct events."""
+        if len(entry.element) != 1 or (formula := entry.element[0]).tag not in ("and", "or"):
+            return None
+        try:
+            names = [self._public[own.tag, own.get("name")] for own in formula if not len(own)]
+        except KeyError:
+            return None
+        is_plain = 0 < len(formula) == len(set(names))
+        return Gate(entry.name, formula.tag, names, STATES) if is_plain else None
 
     def _formula(self, element: Element, entry: Entry, depth: int) -> tuple[Rule, list[Input]]:
         source, tag = self._source, element.tag

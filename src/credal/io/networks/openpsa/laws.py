@@ -31,8 +31,9 @@ def glm(on_demand: float, rate: float, repair: float, time: float) -> Chances:
     _require(0 <= on_demand <= 1, "the chance of failure on demand is not between 0 and 1")
     _require(min(rate, repair) >= 0, "a rate is negative")
     settled, fresh = exponential(total := rate + repair, time)
-    share = settled / total if total else 0.0
-    return on_demand * fresh + rate * share, (1 - on_demand) * fresh + repair * share
+    _require(total < math.inf, "the rates are too large")
+    down, up = (rate / total, repair / total) if total else (0.0, 0.0)
+    return on_demand * fresh + down * settled, (1 - on_demand) * fresh + up * settled
 
 
 def weibull(scale: float, shape: float, shift: float, time: float) -> Chances:

@@ -5,8 +5,9 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from credal.errors import FormatError, nearest
-from credal.io.networks.draft import MAX_DEPTH, Draft
+from credal.io.networks.draft import MAX_DEPTH, Definition, Draft
 from credal.io.networks.markup import Document, without_declaration
+from credal.model.node import Node
 
 ROOT = "opsa-mef"
 STATES = ("true", "false")
@@ -43,6 +44,12 @@ class Source(Draft):
         """A place that stands for an element."""
         self._placed.append(element)
         return len(self._placed) - 1
+
+    def add(self, node: Node, place: int) -> None:
+        """Declare and define a variable whose node is finished."""
+        name = node.name
+        self.declare(name, STATES, place)
+        self.definitions[name] = Definition(node.parents, node, place, None)
 
     def line(self, place: int) -> int:
         """The line on which an element starts."""
@@ -123,7 +130,7 @@ class Names:
     def __init__(self, source: Source, what: str) -> None:
         self._source, self._what = source, what
         self.entries: dict[str, Entry] = {}
-        self._has_private = False
+        self.has_private = False
 
     def define(self, element: Element, kind: str, scope: str, is_private: bool) -> Entry:
         """Add the definition in an element."""
@@ -131,7 +138,7 @@ class Names:
         if "." in name:
             raise self._source.fault(element, f"the name {name!r} has a dot, which is for paths")
         if is_private:
-            name, self._has_private = scope + name, True
+            name, self.has_private = scope + name, True
         if name in self.entries:
             raise self._source.fault(element, f"{name!r} is defined twice")
         real_name = note(element, NAME_NOTE) or name
@@ -142,7 +149,7 @@ class Names:
 
     def find(self, reference: Element, scope: str) -> Entry:
         """What a reference means in a container, whose own names come first."""
-        if not self._has_private and (entry := self.entries.get(reference.get("name", ""))):
+        if not self.has_private and (entry := self.entries.get(reference.get("name", ""))):
             return entry
         name = self._source.word(reference, "name")
         if entry := self._at(scope + name) or self.entries.get(name) or self._at(name):
