@@ -5,11 +5,14 @@ The corpus, and each input that finds a fault, go under build/fuzz.
 """
 
 import contextlib
+import copy
+import random
 import shutil
 import sys
 import tempfile
 import warnings
 from pathlib import Path
+from xml.etree import ElementTree
 
 import atheris
 
@@ -17,6 +20,12 @@ with atheris.instrument_imports(include=["credal"]):
     import credal
 
 ROOT = Path(__file__).resolve().parents[1]
+TAGS = """and or not xor nand nor iff imply atleast cardinality constant event gate float int bool
+    parameter neg add sub mul div exp log mod pow ceil mean lt ite switch case histogram bin
+    exponential GLM Weibull periodic-test lognormal-deviate beta-deviate factor factors label"""
+ATTRIBUTES = "name value min max level model role type unit"
+VALUES = """0 1 2 3 -1 0.5 1e-320 1e308 nan true A Tank Feed.Lost rate private gate beta-factor
+    alpha-factor phi-factor credal-name credal-rule credal-false"""
 
 
 def read_network(path):
@@ -25,13 +34,13 @@ def read_network(path):
     except credal.FormatError as error:
         assert str(error)
         return
-    for copy in (path, path.with_suffix(".json")):
+    for saved in (path, path.with_suffix(".json")):
         try:
-            credal.save(net, copy)
+            credal.save(net, saved)
         except credal.FormatError:
             continue
-        again = credal.load(copy)
-        assert again == net or (copy.suffix == ".uai" and not net.is_precise)
+        again = credal.load(saved)
+        assert again == net or (saved.suffix == ".uai" and not net.is_precise)
 
 
 def read_data(path):
@@ -42,6 +51,29 @@ def read_data(path):
 def read_evidence(path):
     with contextlib.suppress(credal.FormatError):
         credal.load_evidence(path, credal.example("alarm") if path.stat().st_size % 2 else None)
+
+
+def mutate_elements(data, size, seed):
+    """Most changes to bytes only break the XML, and never reach the formulas."""
+    rng = random.Random(seed)
+    try:
+        root = ElementTree.fromstring(data)
+    except (ElementTree.ParseError, LookupError, ValueError):
+        root = None
+    if root is None or rng.random() < 0.2:
+        return atheris.Mutate(data, size)
+    element, other = rng.choices(list(root.iter()), k=2)
+    match rng.randrange(5):
+        case 0:
+            element.tag = rng.choice(TAGS.split())
+        case 1 | 2:
+            names = list(element.attrib) * 20 + ATTRIBUTES.split()
+            element.set(rng.choice(names), rng.choice(VALUES.split()))
+        case 3:
+            element.append(copy.deepcopy(rng.choice([other, *element])))
+        case 4 if len(element):
+            element.remove(rng.choice(element))
+    return ElementTree.tostring(root)[:size]
 
 
 def main(extension, *flags):
@@ -59,7 +91,8 @@ def main(extension, *flags):
             read(path)
 
         defaults = ["-timeout=10", "-rss_limit_mb=3000", f"-artifact_prefix={corpus}-"]
-        atheris.Setup([sys.argv[0], str(corpus), *defaults, *flags], try_input)
+        mutator = {"custom_mutator": mutate_elements} if extension == "opsa" else {}
+        atheris.Setup([sys.argv[0], str(corpus), *defaults, *flags], try_input, **mutator)
         atheris.Fuzz()
 
 

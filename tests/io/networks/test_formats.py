@@ -67,7 +67,9 @@ def test_dialects_as_people_save_them(load_text, name):
     assert load_text(f"{name}.gz".upper(), gzip.compress(text.encode())) == net
 
 
-@pytest.mark.parametrize("name", [*FARMS, "gates.xdsl", "sides.uai", "corners.uai", "sets.json"])
+@pytest.mark.parametrize(
+    "name", [*FARMS, "gates.xdsl", "sides.uai", "corners.uai", "sets.json", "plant.opsa"]
+)
 def test_a_cut_file_is_refused(load_text, name):
     text = (SAMPLES / name).read_text().partition(" // the last")[0].rstrip()
     for end in range(0, len(text) - (10 if name == "sides.uai" else 0), 3):

@@ -1,6 +1,7 @@
 """Open-PSA files, against truth tables, closed forms and SCRAM."""
 
 import itertools
+import json
 import math
 import shutil
 import subprocess
@@ -297,6 +298,15 @@ def test_scram_takes_a_saved_tree(tmp_path):
     subprocess.run(["scram", "--validate", path], check=True)
     credal.save(net := credal.load(SAMPLES / "plant.opsa"), path)
     assert credal.query(net, "Dry").lower[0] == pytest.approx(scram(path), rel=1e-5)
+
+
+def test_public_trees(shared, tmp_path):
+    for case in map(json.loads, (shared / "suites/fault-trees.jsonl").read_text().splitlines()):
+        if len(net := credal.load(shared / case["network"])) < 60:
+            found = credal.query(net, case["top"]).lower[0]
+            assert found == pytest.approx(case["probability"], rel=1e-5, abs=0)
+            credal.save(net, tmp_path / "a.xml")
+            assert credal.load(tmp_path / "a.xml") == net
 
 
 def test_an_edit_overrules_the_notes(tmp_path, load_text):
