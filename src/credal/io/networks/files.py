@@ -2,29 +2,44 @@
 
 import functools
 import re
+import sys
 from collections.abc import Callable
 from importlib import resources
+from numbers import Real
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
-from credal.errors import FormatError, QueryError, UnknownName, nearest
-from credal.io.networks import bif, hugin, native, pairs, uai, xdsl, xmlbif
-from credal.io.networks.draft import MAX_PARENTS, MAX_STATES, MAX_VARIABLES, Draft, Unwritable
-from credal.io.networks.markup import Document
+from credal.errors import FormatError, LimitExceeded, ModelError, QueryError, UnknownName, nearest
+from credal.io.networks import bif, hugin, native, openpsa, pairs, uai, xdsl, xmlbif
+from credal.io.networks.draft import (
+    MAX_PARENTS,
+    MAX_STATES,
+    MAX_VARIABLES,
+    Draft,
+    Unwritable,
+)
+from credal.io.networks.markup import Document, root_tag
 from credal.io.networks.orders import ONLY_BAYES, ORDERS, Order
+from credal.io.networks.tables import tabulated
 from credal.io.text import MAX_FILE_BYTES, PathLike, extension, read_text, replacing
+from credal.model.canonical import Canonical
 from credal.model.network import Network
-from credal.model.node import MAX_ENTRIES
+from credal.model.node import MAX_ENTRIES, Node
 
 EXAMPLES = ("alarm", "asia", "burglary", "insurance")
+DEFAULT_MISSION_TIME = 8760.0  # the hours of a year
 
 
 class Format(NamedTuple):
-    """`read` takes a file's name, its text, and the order of its tables if the user gave one."""
+    """`read` takes a file's name, its text, and the order of its tables if the user gave one.
+
+    `keeps` says which gates and noisy nodes `write` takes as they are, and not as tables.
+    """
 
     read: Callable[[str, str, Order | None], Draft]
     write: Callable[[Network], str]
     holds_sets: bool = False
+    keeps: Callable[[Node], bool] = lambda _: False
 
 
 def _read_xml(file: str, text: str, order: Order | None, twin: Draft | None = None) -> Draft:
@@ -33,7 +48,7 @@ def _read_xml(file: str, text: str, order: Order | None, twin: Draft | None = No
         return xdsl.read(document, order)
     if document.root.tag in ("bif", "network"):
         return xmlbif.read(document, order, twin)
-    cause = f"<{document.root.tag}> starts neither XMLBIF nor XDSL"
+    cause = f"<{document.root.tag}> starts neither XMLBIF nor XDSL nor Open-PSA"
     raise document.error(document.lines[document.root], cause)
 
 
@@ -49,18 +64,29 @@ def _read_json(file: str, text: str, order: Order | None) -> Draft:
     return native.read(file, text)
 
 
+def _read_fault_tree(
+    file: str, text: str, order: Order | None, mission_time: float = DEFAULT_MISSION_TIME
+) -> Draft:
+    _refuse_order(file, order)
+    if root_tag(text) != openpsa.ROOT:
+        document = Document(file, text)
+        raise document.error(document.lines[document.root], f"it must start with <{openpsa.ROOT}>")
+    return openpsa.read(file, text, mission_time)
+
+
 def _refuse_order(file: str, order: Order | None) -> None:
     if order:
         raise FormatError(file, None, "an order is only for UAI, NET, XDSL and XMLBIF files")
 
 
 FORMATS = {
-    ".json": Format(_read_json, native.write, holds_sets=True),
+    ".json": Format(_read_json, native.write, holds_sets=True, keeps=lambda _: True),
     ".uai": Format(uai.read, uai.write, holds_sets=True),
     ".bif": Format(_read_bif, bif.write),
     ".net": Format(hugin.read, hugin.write),
-    ".xdsl": Format(_read_xml, xdsl.write),
+    ".xdsl": Format(_read_xml, xdsl.write, keeps=xdsl.holds),
     **dict.fromkeys([".xml", ".bifxml", ".xmlbif"], Format(_read_xml, xmlbif.write)),
+    ".opsa": Format(_read_fault_tree, openpsa.write, keeps=lambda _: True),
 }
 
 
@@ -71,12 +97,22 @@ def _format(file: Path) -> Format:
 
 
 def _draft(
-    path: PathLike, encoding: str | None, order: Order | None, twin: Draft | None = None
+    path: PathLike,
+    encoding: str | None,
+    order: Order | None,
+    mission_time: float | None,
+    twin: Draft | None = None,
 ) -> Draft:
     file, read = str(Path(path)), _format(Path(path)).read
     if order == "child-slowest" and read is not uai.read:
         raise FormatError(file, None, ONLY_BAYES)
     text = read_text(Path(path), encoding)
+    is_xml = read in (_read_xml, _read_bif)
+    if read is _read_fault_tree or (is_xml and root_tag(text) == openpsa.ROOT):
+        time = DEFAULT_MISSION_TIME if mission_time is None else float(mission_time)
+        return _read_fault_tree(file, text, order, time)
+    if mission_time is not None:
+        raise FormatError(file, None, "a mission time is only for Open-PSA files")
     return _read_xml(file, text, order, twin) if read is _read_xml else read(file, text, order)
 
 
@@ -86,13 +122,15 @@ def load(
     *,
     encoding: str | None = None,
     order: Order | None = None,
+    mission_time: float | None = None,
 ) -> Network:
     """The network in a file, whose format its extension names.
 
     Parameters
     ----------
     path : str or path-like
-        A .json, .bif, .xml, .bifxml, .xmlbif, .xdsl, .net or .uai file, with .gz after it for gzip.
+        A .json, .bif, .xml, .bifxml, .xmlbif, .xdsl, .opsa, .net or .uai file, with .gz after it
+        for gzip. An .xml file is XMLBIF, XDSL or an Open-PSA fault tree, by its root element.
     upper : str or path-like, optional
         A second file with the same variables and arcs. The two then hold the lower and the
         upper bounds of intervals.
@@ -101,6 +139,8 @@ def load(
     order : {"standard", "first-parent-fastest", "child-slowest"}, optional
         How UAI, NET, XDSL or XMLBIF lists its tables, whatever the file shows. The last is
         only for UAI, as pgmpy writes it. Without it, a file whose order is in doubt is refused.
+    mission_time : float, optional
+        The hours for which an Open-PSA file's `system-mission-time` stands, by default 8760.
 
     Returns
     -------
@@ -112,7 +152,7 @@ def load(
     FormatError
         If the file cannot be read, is ill formed, or holds what is not supported.
     QueryError
-        If the order is unknown.
+        If the order is unknown, or the mission time is no number of hours.
 
     Examples
     --------
@@ -123,10 +163,17 @@ def load(
     """
     if order is not None and order not in ORDERS:
         raise QueryError(f"the order must be one of {', '.join(ORDERS)}, not {order!r}")
-    draft = _draft(path, encoding, order)
+    if mission_time is not None and not _is_time(mission_time):
+        raise QueryError(f"the mission time must be a number from 0 up, not {mission_time!r}")
+    draft = _draft(path, encoding, order, mission_time)
     if upper is None:
         return draft.network()
-    return pairs.join(draft, _draft(upper, encoding, order, draft))
+    return pairs.join(draft, _draft(upper, encoding, order, mission_time, draft))
+
+
+def _is_time(given: object) -> bool:
+    is_number = isinstance(given, Real) and not isinstance(given, bool)
+    return is_number and 0 <= cast("float", given) <= sys.float_info.max
 
 
 def load_evidence(path: PathLike, net: Network | None = None) -> list[dict[str, str]]:
@@ -168,7 +215,8 @@ def save(net: Network, path: PathLike) -> None:
     net : Network
         The network. Only .json and .uai hold an imprecise one, and UAI keeps no names.
     path : str or path-like
-        The file, with an extension that `load` takes.
+        The file, with an extension that `load` takes. An .xml file is Open-PSA if the network
+        is a fault tree, and XMLBIF otherwise; .opsa and .xmlbif always mean the one format.
 
     Raises
     ------
@@ -188,9 +236,10 @@ def save(net: Network, path: PathLike) -> None:
     if not isinstance(net, Network):
         raise QueryError(f"save takes a Network and then a path, not {type(net).__name__} first")
     file = Path(path)
+    is_tree = extension(file) == ".xml" and openpsa.is_fault_tree(net)
+    chosen = FORMATS[".opsa"] if is_tree else _format(file)
     try:
-        _check_fit(net, _format(file))
-        content = _format(file).write(net).encode()
+        content = chosen.write(_fitted(net, chosen)).encode()
         if len(content) > MAX_FILE_BYTES:
             raise Unwritable(f"it would hold over {MAX_FILE_BYTES >> 20} MiB, the limit")
     except (Unwritable, UnicodeError) as error:
@@ -199,17 +248,24 @@ def save(net: Network, path: PathLike) -> None:
         draft.write(content)
 
 
-def _check_fit(net: Network, chosen: Format) -> None:
-    """Nothing is saved that could not be loaded again."""
-    if not 0 < len(net) <= MAX_VARIABLES or sum(n.rows.lower.size for n in net) > MAX_ENTRIES:
+def _fitted(net: Network, chosen: Format) -> Network:
+    """The network as the format holds it. Nothing is saved that could not be loaded again."""
+    try:
+        net = tabulated(net, chosen.keeps)
+    except (ModelError, LimitExceeded) as error:
+        raise Unwritable(f"{error}; save it as JSON") from None
+    sizes = (n.parameters.lower.size + len(n.parents) * isinstance(n, Canonical) for n in net)
+    if not 0 < len(net) <= MAX_VARIABLES or sum(sizes) > MAX_ENTRIES:
         raise Unwritable(
             f"a file holds 1 to {MAX_VARIABLES:,} variables, and {MAX_ENTRIES:,} entries"
         )
     for node in net:
         if not (chosen.holds_sets or node.is_precise):
             raise Unwritable(f"node {node.name!r} is imprecise, which only .json and .uai can hold")
-        if len(node.states) > MAX_STATES or len(node.parents) > MAX_PARENTS:
+        is_wide = len(node.parents) > MAX_PARENTS and not isinstance(node, Canonical)
+        if is_wide or len(node.states) > MAX_STATES:
             raise Unwritable(f"node {node.name!r} has more states or parents than a file may")
+    return net
 
 
 @functools.cache
