@@ -59,19 +59,19 @@ class Network:
                 raise ModelError(f"node {node.name!r} is given twice")
         self._parents = tuple(map(self._parent_positions, given))
         self._order = _parents_first(given, self._parents)
-        self._nodes = tuple(
-            node.bound_to(tuple(given[parent].states for parent in parents))
-            for node, parents in zip(given, self._parents, strict=True)
-        )
+        states_at = [node.states for node in given].__getitem__
+        pairs = zip(given, self._parents, strict=True)
+        self._nodes = tuple([node.bound_to(tuple(map(states_at, own))) for node, own in pairs])
         self._description = description
         self._derived: dict[object, object] = {}
 
     def _parent_positions(self, node: Node) -> tuple[int, ...]:
-        for parent in node.parents:
-            if parent not in self._index:
-                hint = nearest(parent, self._index)
-                raise ModelError(f"node {node.name!r}: unknown parent {parent!r}; {hint}")
-        return tuple(self._index[parent] for parent in node.parents)
+        try:
+            return tuple(map(self._index.__getitem__, node.parents))
+        except KeyError as error:
+            parent = error.args[0]
+            hint = nearest(parent, self._index)
+            raise ModelError(f"node {node.name!r}: unknown parent {parent!r}; {hint}") from None
 
     @property
     def nodes(self) -> tuple[Node, ...]:
@@ -242,6 +242,21 @@ class Network:
 
 
 def _parents_first(nodes: list[Node], parents: tuple[tuple[int, ...], ...]) -> tuple[int, ...]:
+    """In the order that graphlib gives. It is slow, so it is asked only to find a cycle."""
+    children: list[list[int]] = [[] for _ in parents]
+    waiting, first_seen = list(map(len, parents)), list[int]()
+    for child, own in enumerate(parents):
+        first_seen += (child, *own)
+        for parent in own:
+            children[parent].append(child)
+    order = [position for position in dict.fromkeys(first_seen) if not waiting[position]]
+    for position in order:
+        for child in children[position]:
+            waiting[child] -= 1
+            if not waiting[child]:
+                order.append(child)
+    if len(order) == len(parents):
+        return tuple(order)
     try:
         return tuple(graphlib.TopologicalSorter(dict(enumerate(parents))).static_order())
     except graphlib.CycleError as error:
