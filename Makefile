@@ -2,6 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 KERNELS := $(shell find src -name '*.pyx' -o -name '*.pxd' -o -name '*.h')
+COMPILED := build/cython $(patsubst src/%.pyx,build/lib.*/%.*.so,$(filter %.pyx,$(KERNELS)))
 MAIN_JOB := query alarm --contaminate 0.05 --target LVFAILURE --evidence HISTORY=TRUE --evidence BP=LOW
 
 .PHONY: demo test lint sanitize bench compare fuzz dist clean
@@ -32,18 +33,22 @@ fuzz-%: .venv/built .venv/has-fuzz
 
 # Every test, on a build that checks each index and runs under the address and UB sanitizers.
 sanitize: .venv/built .venv/has-test
-	CREDAL_CHECKED=1 $(BIN)/python setup.py --quiet build --build-lib build/checked/lib \
-		--build-temp build/checked/temp
+	CREDAL_CHECKED=1 $(BIN)/python setup.py --quiet build --build-temp build/checked/temp
 	PYTHONPATH="$(CURDIR)/build/checked/lib" PYTHONMALLOC=malloc \
 		LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so)" \
 		ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 $(BIN)/pytest -q --capture=sys
 
 # The wheel is built from the sdist, and must do the main job with no compiler and no checkout.
+# The sdist must hold exactly the sources, so the kernels that were compiled from them serve again.
 dist: .venv/built .venv/has-lint
 	rm -rf dist build/wheel build/wheel-venv
-	$(BIN)/python -m build --quiet --outdir build/wheel
+	$(BIN)/python -m build --quiet --no-isolation --sdist --outdir dist
+	mkdir -p build/wheel/sdist
+	tar -xf dist/*.tar.gz --strip-components 1 -C build/wheel/sdist
+	diff -r -x '*.so' -x '*.egg-info' -x __pycache__ src build/wheel/sdist/src
+	@cp -a --parents $(COMPILED) build/wheel/sdist
+	$(BIN)/python -m build --quiet --no-isolation --wheel --outdir build/wheel build/wheel/sdist
 	PATH="$(CURDIR)/$(BIN):$$PATH" auditwheel repair --strip --wheel-dir dist build/wheel/*.whl
-	mv build/wheel/*.tar.gz dist
 	$(BIN)/python -m venv build/wheel-venv
 	cd / && export PATH="$(CURDIR)/build/wheel-venv/bin" && ! command -v cc gcc \
 		&& pip install --quiet --only-binary :all: "$(CURDIR)"/dist/*manylinux*.whl && credal $(MAIN_JOB)
@@ -55,15 +60,15 @@ clean:
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
-.venv/installed: pyproject.toml | $(BIN)/pip
+# Cython does not notice that its directives or the compiler's flags have changed.
+.venv/installed: pyproject.toml setup.py | $(BIN)/pip
+	rm -rf build/cython
 	$(BIN)/pip install --quiet --upgrade pip 'setuptools>=77' 'Cython>=3.1'
 	$(BIN)/pip install --quiet --no-build-isolation --editable .
 	touch $@
 
-# Installing compiles the kernels, so only a later change to them needs another build.
-.venv/built: .venv/installed setup.py $(KERNELS)
-	@test -z "$$(find setup.py $(KERNELS) -newer .venv/installed)" \
-		|| $(BIN)/python setup.py --quiet build_ext --inplace
+.venv/built: .venv/installed $(KERNELS)
+	$(BIN)/python setup.py --quiet build_ext --inplace
 	touch $@
 
 .venv/has-%: .venv/installed

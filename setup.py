@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import sysconfig
 from pathlib import Path
 
 from Cython.Build import cythonize
@@ -14,6 +15,9 @@ CHECKED = os.environ.get("CREDAL_CHECKED") == "1"
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"] if CHECKED else []
 # No fused multiply-add: results must not depend on the processor.
 FLAGS = ["-O1", "-g"] if CHECKED else ["-O3", "-g0", "-ffp-contract=off"]
+# One place for every kind of build, so that each reuses what the last compiled. An editable
+# install would otherwise compile into a temporary folder.
+LIBRARY = "build/checked/lib" if CHECKED else f"build/lib.{sysconfig.get_config_var('SOABI')}"
 
 extensions = [
     Extension(
@@ -44,5 +48,8 @@ setup(
             "show_performance_hints": not CHECKED,
         },
     ),
-    options={"build_ext": {"parallel": os.cpu_count()}},
+    options={
+        "build": {"build_lib": LIBRARY},
+        "build_ext": {"build_lib": LIBRARY, "parallel": os.cpu_count()},
+    },
 )
