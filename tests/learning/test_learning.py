@@ -70,7 +70,7 @@ def test_expected_counts_agree_with_the_full_joint(monkeypatch, splitting):
             total[seen] += joint[seen] / joint[seen].sum()
         truth = [np.einsum(total, range(6), data.family(variable)) for variable in range(6)]
         complete = np.concatenate([complete_counts(data, v) for v in range(6)], axis=None)
-        found = Expectation(data, complete).counts(np.concatenate([n.table for n in net], None))
+        found = Expectation(data, complete, 6).counts(np.concatenate([n.table for n in net], None))
         assert found == pytest.approx(np.concatenate(truth, axis=None), abs=1e-12)
 
 
@@ -99,13 +99,15 @@ def test_em_finds_a_hidden_cause():
 
 def test_fixed_nodes_keep_their_rows():
     asia = credal.contaminate(credal.example("asia"), 0.1, nodes=["xray"])
+    either = asia["either"]
+    asia = asia.replace(credal.Node("either", either.states, either.table, either.parents))
     data = punched(credal.example("asia"), 500, 0.1, 0)
     for estimator in (credal.ImpreciseDirichlet(), credal.Dirichlet()):
         net = credal.learn(data, asia, estimator, fixed=["either", "xray"])
         assert net["either"] == asia["either"] and net["xray"] == asia["xray"]
         assert net["smoke"] != asia["smoke"]
     data["tub"][7], data["lung"][7], data["either"][7] = "yes", None, "no"
-    with pytest.raises(credal.FormatError, match="row 8: the fixed nodes make"):
+    with pytest.raises(credal.FormatError, match="row 8: gates or fixed nodes make"):
         credal.learn(data, asia, estimator, fixed="either")
 
 

@@ -21,7 +21,7 @@ def add_commands(commands: Commands) -> None:
     add("--output", "-o", required=True, help="the network file to write")
     structure = parser.add_mutually_exclusive_group(required=True).add_argument
     structure("--arc", nargs=2, action="append", metavar=("PARENT", "CHILD"), help="repeatable")
-    structure("--structure", metavar="NETWORK", help="a network whose arcs and states are kept")
+    structure("--structure", metavar="NETWORK", help="a network whose arcs, states and gates stay")
     structure("--no-arcs", action="store_true", help="every column is independent")
     estimator = parser.add_mutually_exclusive_group().add_argument
     estimator("--s", type=float, default=2, help="of the imprecise Dirichlet model (%(default)s)")

@@ -9,14 +9,19 @@ import numpy as np
 from credal.arrays import Floats, Ints
 from credal.io.datasets.cases import MISSING
 from credal.learning.dataset import Dataset
+from credal.model.noisy import NoisyMax
 
 
 class Counts(NamedTuple):
-    """Each array has a line for each row of the table."""
+    """The extremes over the completions of the data, in the shape of a node's parameters.
 
-    complete: Floats  # cases with the whole family observed
-    possible: Floats  # with this state, and parents that may be this row's
-    open: Floats  # with no state, and parents that are or may be this row's; one column
+    A case is for an entry if it is in that row and state, and against it in the row's other states.
+    """
+
+    fewest_for: Floats
+    most_for: Floats
+    fewest_against: Floats
+    most_against: Floats
 
 
 def complete_counts(data: Dataset, variable: int) -> Floats:
@@ -26,8 +31,15 @@ def complete_counts(data: Dataset, variable: int) -> Floats:
 
 
 def all_counts(data: Dataset, variable: int) -> Counts:
-    """The cases that are, and those that may be, in each row of a variable."""
-    codes, shape = [data.codes[member] for member in data.family(variable)], data.shape(variable)
+    """The cases that are, and those that may be, in each row of a variable's parameters."""
+    codes, node = [data.codes[member] for member in data.family(variable)], data.net.nodes[variable]
+    if isinstance(node, NoisyMax):
+        return _draw_counts(node, codes)
+    return _table_counts(codes, data.shape(variable))
+
+
+def _table_counts(codes: list[Ints], shape: tuple[int, ...]) -> Counts:
+    # Cases whose parents may be a row's: those with a state, and those with none.
     possible, stateless = np.zeros(shape), np.zeros((*shape[:-1], 1))
     is_partial = _is_partial(codes)
     partial = np.array([own[is_partial] for own in codes])
@@ -40,7 +52,35 @@ def all_counts(data: Dataset, variable: int) -> Counts:
             total = possible if is_seen[-1] else stateless
             total += _histogram(list(partial[:, cases].clip(0)), sizes, len(cases))
     complete = _without_partial(codes, shape, is_partial)
-    return Counts(complete, possible.reshape(complete.shape), stateless.reshape(-1, 1))
+    possible, stateless = possible.reshape(complete.shape), stateless.reshape(-1, 1)
+    seen = complete + possible
+    return Counts(complete, seen + stateless, _others(complete), _others(seen) + stateless)
+
+
+def _others(counts: Floats) -> Floats:
+    return np.asarray(counts.sum(1, keepdims=True) - counts)
+
+
+def _draw_counts(node: NoisyMax, codes: list[Ints]) -> Counts:
+    """No draw is stronger than the effect, and the leak's is the effect if no cause can act."""
+    *parents, effect = codes
+    size = len(node.states)
+    ranks = np.array([node.ranking.index(state) for state in node.states])
+    # A case is of a kind: the set of states that a draw may have in it.
+    may_be = np.vstack([np.ones(size, bool), ranks[:, None] <= ranks, np.eye(size, dtype=bool)])
+    must_be = may_be & (may_be.sum(1, keepdims=True) == 1)
+    kinds, is_alone = np.where(effect == MISSING, 0, 1 + effect), effect != MISSING
+    acting, perhaps = [], []
+    for own, states in zip(parents, node.linked, strict=True):
+        for state in states:
+            acts, is_missing = own == state, own == MISSING
+            acting.append(np.bincount(kinds[acts], minlength=len(may_be)))
+            perhaps.append(np.bincount(kinds[is_missing], minlength=len(may_be)))
+            is_alone &= ~(acts | is_missing)
+    leak = np.bincount(kinds + size * is_alone, minlength=len(may_be))
+    least = np.array([*acting, leak], float)
+    most = least + np.array([*perhaps, np.zeros(len(may_be))])
+    return Counts(least @ must_be, most @ may_be, least @ ~may_be, most @ ~must_be)
 
 
 def _without_partial(codes: list[Ints], shape: Sequence[int], is_partial: np.ndarray) -> Floats:

@@ -12,6 +12,8 @@ from credal.io.datasets.cases import MISSING, codes_for, listed, states_in
 from credal.io.datasets.columns import Columns
 from credal.io.datasets.frames import Data, open_data
 from credal.io.datasets.spellings import Markers, Missing
+from credal.learning.deduction import deduce
+from credal.model.gates import Gate
 from credal.model.network import Network
 from credal.model.node import MAX_ENTRIES, Node, States
 
@@ -31,11 +33,15 @@ class Reading(TypedDict, total=False):
 
 
 class Dataset(NamedTuple):
-    """`net` has the arcs and states, and the rows of the `fixed` nodes."""
+    """`net` has the arcs and states, and the rows of the `fixed` nodes, among which are its gates.
+
+    The `hidden` variables were never observed, though a gate may settle some of their cells.
+    """
 
     net: Network
     codes: list[Ints]
     fixed: set[int]
+    hidden: set[int]
     columns: Columns
     progress: bool
 
@@ -67,6 +73,7 @@ def prepare(
     markers, held = Markers(missing), set[int]()
     if isinstance(structure, Network):
         net, held = structure, set(map(structure.index, listed(fixed)))
+        held |= {variable for variable, node in enumerate(net) if isinstance(node, Gate)}
         columns = open_data(data, {node.name: node.states for node in net}, encoding, progress)
         codes = _codes(net, columns, held, set(map(net.index, listed(hidden))), markers)
     else:
@@ -86,7 +93,10 @@ def prepare(
     for node, own in zip(net, codes, strict=True):
         if len(node.states) == 1:
             own[:] = 0
-    return Dataset(net, codes, held, columns, progress)
+    unobserved = [variable for variable, own in enumerate(codes) if (own == MISSING).all()]
+    deduce(net, codes, columns)
+    unsettled = {variable for variable in unobserved if (codes[variable] == MISSING).any()}
+    return Dataset(net, codes, held, unsettled, columns, progress)
 
 
 def _codes(
@@ -99,7 +109,7 @@ def _codes(
         if node.name in positions and variable not in hidden:
             column = columns.read(positions[node.name])
             codes.append(codes_for(columns, column, node.name, node.states, markers))
-        elif variable in needed and variable not in hidden:
+        elif variable in needed and variable not in hidden and not isinstance(node, Gate):
             raise columns.lacks(node.name, "; if it is never observed, name it as hidden")
         else:
             codes.append(np.full(columns.length, MISSING, np.int32))

@@ -6,10 +6,11 @@ import numpy as np
 
 from credal.arrays import Floats
 from credal.errors import LearningWarning
-from credal.io.datasets.cases import MISSING
+from credal.learning.chains import in_chains
 from credal.learning.counts import complete_counts
 from credal.learning.dataset import Dataset
 from credal.learning.expectation import Expectation
+from credal.model.canonical import Canonical
 from credal.progress import progress_bar
 from credal.solver.problem.packing import pack
 
@@ -28,28 +29,28 @@ def expected_counts(
     data: Dataset, priors: dict[int, Floats], tolerance: float, iterations: int, seed: int
 ) -> dict[int, Floats]:
     """The counts of the variables that have `priors`, with missing cells filled in by EM."""
-    complete = [complete_counts(data, variable) for variable in range(len(data.net))]
-    if all(complete[variable].sum() == data.columns.length for variable in priors):
-        return {variable: complete[variable] for variable in priors}
-    step = Expectation(data, np.concatenate(complete, axis=None))
-
-    def table(flat: Floats, variable: int) -> Floats:
-        own = flat[step.starts[variable] : step.starts[variable + 1]]
-        return own.reshape(complete[variable].shape)
-
-    parameters, rng = data.net.derived(pack).centre_entries, np.random.default_rng(seed)
-    is_hidden = [bool((codes == MISSING).all()) for codes in data.codes]
-    for variable in priors:
-        own = table(parameters, variable)
-        if any(is_hidden[member] for member in data.family(variable)):
-            own += NOISE * (rng.dirichlet(np.ones(own.shape[1]), len(own)) - own)
+    tables = [v for v in priors if not isinstance(data.net.nodes[v], Canonical)]
+    seen = {variable: complete_counts(data, variable) for variable in tables}
+    if all(v in seen and seen[v].sum() == data.columns.length for v in priors):
+        return seen
+    chained, places = in_chains(data)
+    complete = np.concatenate(
+        [seen[v] if v in seen else complete_counts(chained, v) for v in range(len(chained.net))],
+        axis=None,
+    )
+    step = Expectation(chained, complete, first_step=len(data.net))
+    parameters, rng = pack(chained.net).centre_entries, np.random.default_rng(seed)
+    for variable, own in places.items():
+        if data.hidden.intersection(data.family(variable)):
+            noise = rng.dirichlet(np.ones(own.shape[1]), len(own))
+            parameters[own] += NOISE * (noise - parameters[own])
         else:
-            own[:] = normalised(complete[variable] + priors[variable] + 1)
+            parameters[own] = normalised(complete[own] + priors[variable] + 1)
     counts = step.counts(parameters)
     with progress_bar(data.progress, desc="EM", unit=" steps") as bar:
         for _ in range(iterations):
-            for variable, prior in priors.items():
-                table(parameters, variable)[:] = normalised(table(counts, variable) + prior)
+            for variable, own in places.items():
+                parameters[own] = normalised(counts[own] + priors[variable])
             before, counts = counts, step.counts(parameters).clip(0)
             bar.update()
             if (change := np.abs(counts - before).max() / data.columns.length) <= tolerance:
@@ -57,4 +58,4 @@ def expected_counts(
         else:
             message = f"EM still moved by {change:.1g} in the last of its {iterations} iterations"
             warnings.warn(message, LearningWarning, stacklevel=5)
-    return {variable: table(counts, variable) for variable in priors}
+    return {variable: counts[own] for variable, own in places.items()}

@@ -16,7 +16,8 @@ from credal.io.datasets.frames import Data
 from credal.learning.counts import all_counts
 from credal.learning.dataset import Dataset, Reading, Structure, prepare
 from credal.learning.em import expected_counts, normalised
-from credal.model.node import Node, row_name, state_index
+from credal.model.canonical import Canonical
+from credal.model.node import Node, state_index
 from credal.model.rows import Rows
 
 NAMED_ROWS = 5  # in a warning
@@ -74,14 +75,12 @@ class ImpreciseDirichlet(Estimator):
         dict of int to Rows
             The rows, by the variable's position.
         """
-        rows = {}
+        rows, s = {}, float(self.s)
         for variable in data.learned:
-            complete, possible, stateless = all_counts(data, variable)
-            free, total = stateless + float(self.s), complete.sum(1, keepdims=True)
-            against = possible.sum(1, keepdims=True) - possible
+            fewest_for, most_for, fewest_against, most_against = all_counts(data, variable)
             rows[variable] = Rows.of_intervals(
-                complete / (total + against + free),
-                (complete + possible + free) / (total + possible + free),
+                fewest_for / (fewest_for + most_against + s),
+                (most_for + s) / (most_for + fewest_against + s),
             )
         return rows
 
@@ -204,6 +203,7 @@ class Dirichlet(_Precise):
         -------
         dict of ndarray
             For each variable that is not fixed, an array of shape (parents..., states).
+            That of a noisy node has a line for each link, and then one for the leak.
 
         Raises
         ------
@@ -223,7 +223,7 @@ class Dirichlet(_Precise):
         """
         prepared = prepare(data, structure, **reading)
         return {
-            prepared.net.nodes[variable].name: counts.reshape(prepared.shape(variable))
+            prepared.net.nodes[variable].name: counts.reshape(_prior_shape(prepared, variable))
             for variable, counts in self._posteriors(prepared).items()
         }
 
@@ -233,11 +233,19 @@ class Dirichlet(_Precise):
         else:
             given = dict.fromkeys(data.learned, self.prior)
         nodes = data.net.nodes
-        return {v: _pseudo_counts(nodes[v], data.shape(v), given.get(v, 1)) for v in data.learned}
+        return {
+            v: _pseudo_counts(nodes[v], _prior_shape(data, v), given.get(v, 1))
+            for v in data.learned
+        }
+
+
+def _prior_shape(data: Dataset, variable: int) -> tuple[int, ...]:
+    node = data.net.nodes[variable]
+    return node.parameters.lower.shape if isinstance(node, Canonical) else data.shape(variable)
 
 
 def _pseudo_counts(node: Node, shape: tuple[int, ...], given: Any) -> Floats:
-    fault, flat = f"the prior of {node.name!r} must", node.rows.lower.shape
+    fault, flat = f"the prior of {node.name!r} must", node.parameters.lower.shape
     if isinstance(given, Mapping):
         by_state = {state_index(node.name, node.states, key): given[key] for key in given}
         given = [by_state[state] for state in sorted(by_state)]
@@ -258,7 +266,7 @@ def _report_unseen(data: Dataset, counts: dict[int, Floats]) -> None:
         node, unseen = data.net.nodes[variable], np.flatnonzero(~own.any(1))
         total += len(unseen)
         for row in unseen[: NAMED_ROWS - len(names)].tolist():
-            names.append(f"{node.name} {row_name(node.parents, node.parent_states, row)}")
+            names.append(f"{node.name} {node._label(row)}")
     if total:
         more = f" and {total - len(names):,} more" if total > len(names) else ""
         message = f"no case falls in these rows, which are uniform: {', '.join(names)}{more}"

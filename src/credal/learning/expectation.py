@@ -23,6 +23,7 @@ from credal.solver.problem._presolve import Presolve
 from credal.solver.problem._problem import Problem
 
 WORTH_SPLITTING = 1_000_000  # operations, for all the cases of a batch
+NARROW_TABLE = 1024  # entries; a tree of chains with none larger gains little by splitting
 KEPT_TABLES = 10_000  # entries; larger trees are made anew for each step
 
 
@@ -82,7 +83,9 @@ class Batch:
         )
         if impossible >= 0:
             row = int(self.cases[impossible])
-            raise self._step.data.columns.error(row, "the fixed nodes make this case impossible")
+            raise self._step.data.columns.error(
+                row, "gates or fixed nodes make this case impossible"
+            )
 
     def remove_counts(self, counts: Floats) -> None:
         """Take back the families that are complete in a case: `add_counts` counts them too."""
@@ -95,9 +98,13 @@ class Batch:
 
 
 class Expectation:
-    """Parameters and counts are flat: every table's entries, one table after another."""
+    """Parameters and counts are flat: every table's entries, one table after another.
 
-    def __init__(self, data: Dataset, complete: Floats) -> None:
+    The variables from `first_step` on are the steps of chains, which no case shows.
+    """
+
+    def __init__(self, data: Dataset, complete: Floats, first_step: int) -> None:
+        self._first_step = first_step
         self.data, self.budget = data, Budget(math.inf, DEFAULT_MEMORY_LIMIT)
         net = data.net
         self.starts = offsets([node.rows.lower.size for node in net])
@@ -126,8 +133,13 @@ class Expectation:
             for unknown in self._connected(set(gaps)):
                 is_partial = np.logical_or.reduce([gaps[variable] for variable in unknown])
                 batch = Batch(self, unknown, cases[is_partial])
-                mixed = [v for v in unknown if not gaps[v][is_partial].all()]
-                if not mixed or batch.plan.operations * len(batch.cases) < WORTH_SPLITTING:
+                variables = [v for v in unknown if v < self._first_step]
+                mixed = [v for v in variables if not gaps[v][is_partial].all()]
+                # Each part would still have to run along the whole of a chain.
+                steps = len(unknown) - len(variables)
+                is_chain = 4 * steps >= len(unknown) and batch.plan.largest <= NARROW_TABLE
+                is_small = batch.plan.operations * len(batch.cases) < WORTH_SPLITTING
+                if not mixed or is_chain or is_small:
                     with suppress(OutOfMemory):
                         batch.prepare()
                         yield batch

@@ -25,7 +25,8 @@ def learn(
         A CSV file, a pandas, Polars or Dask frame, or a dict of columns.
     structure : list of (str, str), or Network
         (parent, child) arcs, with which every column becomes a variable; or a network whose
-        arcs and states are kept.
+        arcs and states are kept. So are its gates, and of a noisy node the links and the leak
+        are learned.
     estimator : ImpreciseDirichlet, Dirichlet or MaximumLikelihood, optional
         By default `ImpreciseDirichlet(s=2)`.
     fixed : str or collection of str, optional
@@ -50,7 +51,7 @@ def learn(
     Raises
     ------
     FormatError
-        If the data cannot be read, or does not fit the structure.
+        If the data cannot be read, does not fit the structure, or contradicts a gate.
     ModelError
         If the arcs form a cycle, or the tables would be too large.
     QueryError
@@ -77,6 +78,6 @@ def learn(
     prepared = prepare(data, structure, **reading)
     rows = estimator.rows(prepared)
     return Network(
-        node.with_rows(rows[variable]) if variable in rows else node
+        node.with_parameters(rows[variable]) if variable in rows else node
         for variable, node in enumerate(prepared.net)
     )
