@@ -15,6 +15,7 @@ from credal._trees import Forest, Tree, combine
 from credal.arrays import Floats
 from credal.display import printable
 from credal.errors import ImpossibleEvidence, ModelError, QueryError, UnknownName, nearest
+from credal.model.canonical import Canonical
 from credal.model.checks import numbers
 from credal.model.node import Node, States, row_name, state_index
 
@@ -156,11 +157,11 @@ class ProbabilityTree:
         Raises
         ------
         ModelError
-            If the parents' states are not known.
+            If the parents' states are not known, or it is a noisy node with imprecise links.
         QueryError
             If the kind is unknown.
         LimitExceeded
-            If a row has too many vertices to list.
+            If a row has too many vertices to list, or a gate's or noisy node's table is too large.
 
         Examples
         --------
@@ -171,6 +172,14 @@ class ProbabilityTree:
         """
         named = dict(zip(node.parents, node.parent_states, strict=True))
         named[node.name] = node.states
+        if node.is_precise:
+            table, axes = node.rows.lower.flatten(), np.arange(len(named), dtype=np.int32)
+            return cls(_forest(named, kind).from_table(table, axes), named, kind)
+        if isinstance(node, Canonical):
+            raise ModelError(
+                f"node {node.name!r}: its imprecise links tie its rows together, which its tree"
+                " cannot show; see its `parameters`"
+            )
         family = len(named)
         vertices = [row.vertices for row in node.rows]
         for row, points in enumerate(vertices):

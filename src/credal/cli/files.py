@@ -9,8 +9,13 @@ from credal.cli import output
 from credal.cli.options import Commands, Options
 from credal.display import printable, text_table
 from credal.io.networks.files import FORMATS, save
+from credal.model.gates import Gate
+from credal.model.node import Node
 from credal.plot.dot import to_dot
+from credal.plot.rules import input_marks, rule_name
 from credal.trees import ProbabilityTree
+
+LISTED_PARENTS = 8
 
 
 def add_commands(commands: Commands) -> None:
@@ -33,23 +38,41 @@ def _convert(options: Options) -> None:
 
 
 def _info(options: Options) -> None:
-    """A network's variables, states and parents."""
+    """A network's variables, states, parents and rules."""
     net = shared.network(options)
-    imprecise = [int((node.rows.lower != node.rows.upper).any(1).sum()) for node in net]
+    imprecise = [int((node.parameters.lower != node.parameters.upper).any(1).sum()) for node in net]
     if options.json:
         nodes = [
             {"name": n.name, "states": n.states, "parents": n.parents, "imprecise_rows": count}
+            | _rule_fields(n)
             for n, count in zip(net, imprecise, strict=True)
         ]
         whole = {"description": net.description, "is_precise": net.is_precise, "nodes": nodes}
         print(json.dumps(whole))
         return
     rows = [
-        [node.name, f"{count} of {len(node.rows)}", ", ".join(node.states), ", ".join(node.parents)]
+        [node.name, f"{count} of {len(node.parameters)}", ", ".join(node.states), _parents(node)]
         for node, count in zip(net, imprecise, strict=True)
     ]
     print(f"A {repr(net).strip('<>')}.", *map(printable, net.description.splitlines()), sep="\n")
     print(*text_table(["variable", "imprecise rows", "states", "parents"], rows), sep="\n")
+
+
+def _rule_fields(node: Node) -> dict[str, object]:
+    if isinstance(node, Gate):
+        return {"rule": node.rule, "inputs": node.inputs}
+    return {"rule": rule} if (rule := rule_name(node)) else {}
+
+
+def _parents(node: Node) -> str:
+    """Such as `A, B` for a table, and `or(A, not B, C=high)` for a gate."""
+    names = [
+        f"{'not ' * mark.is_negated}{parent}{'=' * bool(mark.states)}{mark.states}"
+        for parent, mark in zip(node.parents[:LISTED_PARENTS], input_marks(node), strict=False)
+    ]
+    more = len(node.parents) - len(names)
+    text = ", ".join(names) + f" and {more:,} more" * bool(more)
+    return f"{rule}({text})" if (rule := rule_name(node)) else text
 
 
 def _draw(options: Options) -> None:

@@ -4,7 +4,10 @@ from collections.abc import Iterator, Mapping
 
 from credal.display import printable
 from credal.inference.bounds import Bounds
+from credal.model.gates import Gate
 from credal.model.network import Network
+from credal.model.node import Node
+from credal.plot.rules import input_marks, is_fault_tree, output_mark, rule_name
 from credal.trees import ProbabilityTree
 
 # Graphviz reads backslash escapes and HTML entities in a label.
@@ -13,6 +16,8 @@ _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})
 
 def to_dot(shown: Network | ProbabilityTree, bounds: Mapping[str, Bounds] | None = None) -> str:
     """A network or a tree of any size, as text for Graphviz.
+
+    Graphviz has no curved gates, so a gate's symbol is the rectangular one, such as & or ≥1.
 
     Parameters
     ----------
@@ -45,18 +50,45 @@ def to_dot(shown: Network | ProbabilityTree, bounds: Mapping[str, Bounds] | None
     return "digraph {\n  node [shape=box];\n" + "".join(f"  {line};\n" for line in lines) + "}\n"
 
 
-def _label(text: str) -> str:
+def _escaped(text: str) -> str:
     lines = (printable(line).translate(_ESCAPES) for line in text.replace("\r\n", "\n").split("\n"))
-    return '[label="' + "\\n".join(lines) + '"]'
+    return "\\n".join(lines)
+
+
+def _label(text: str) -> str:
+    return f'[label="{_escaped(text)}"]'
 
 
 def _network(net: Network, bounds: Mapping[str, Bounds]) -> Iterator[str]:
+    if is_fault_tree(net):
+        yield "rankdir=BT"
     for number, node in enumerate(net):
         lines = [node.name]
         for state in node.states if node.name in bounds else ():
             lines.append("{}: {:.4g} to {:.4g}".format(state, *bounds[node.name][state]))
         yield f"n{number} " + _label("\n".join(lines))
-        yield from (f"n{parent} -> n{number}" for parent in net.parent_positions[number])
+        parents = net.parent_positions[number]
+        if not rule_name(node):
+            yield from (f"n{parent} -> n{number}" for parent in parents)
+            continue
+        yield f"g{number} {_symbol(node)}"
+        yield f"g{number} -> n{number} {_wire(rule_name(node) == 'not', output_mark(node))}"
+        for parent, mark in zip(parents, input_marks(node), strict=True):
+            yield f"n{parent} -> g{number} {_wire(*mark)}"
+
+
+def _symbol(node: Node) -> str:
+    text, style = rule_name(node), "dashed"
+    if isinstance(node, Gate):
+        signs = {"and": "&amp;", "not": "1", "xor": "=1" if len(node.parents) < 3 else "2k+1"}
+        sign = signs.get(text, f"&ge;{node.threshold}")
+        text, style = f"{sign}\\n{text.upper()}", "filled"
+    return f'[label="{text}", style={style}, fontsize=10, width=0.5]'
+
+
+def _wire(is_negated: bool, text: str) -> str:
+    label = f', label="{_escaped(text)}"' if text else ""
+    return f"[arrowhead={'odot' if is_negated else 'none'}{label}]"
 
 
 def _tree(tree: ProbabilityTree) -> Iterator[str]:

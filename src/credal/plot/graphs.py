@@ -1,6 +1,6 @@
 """Drawings of networks and of probability trees. One unit of their axes is one inch."""
 
-import itertools
+import math
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +11,9 @@ from credal.inference.marginals import Marginals
 from credal.io.networks.layout import layers
 from credal.model.network import Network
 from credal.model.node import Node
+from credal.plot.rules import Mark, input_marks, is_fault_tree, rule_name
 from credal.plot.style import DARK, GREY, LIGHT, WARM, new_axes, picture, shortened
+from credal.plot.symbols import DEPTH, draw_bubble, draw_symbol, inlet
 from credal.trees import ProbabilityTree
 
 if TYPE_CHECKING:
@@ -21,6 +23,8 @@ MOST_NODES = 300  # past it, a picture cannot be read; DOT has no limit
 MOST_STATES = 8  # in one box
 BOX, LINE, SPACE = 1.6, 0.16, 0.35
 LARGEST = 150
+
+Point = tuple[float, float]
 
 
 def _canvas(width: float, height: float, title: str) -> "Axes":
@@ -45,6 +49,9 @@ def _box(axes: "Axes", x: float, y: float, width: float, height: float, **style:
 @picture
 def network(net: Network, bounds: Mapping[str, Bounds] | None = None) -> "Axes":
     """The graph, with bars for the nodes that have bounds.
+
+    Gates and noisy nodes have their fault-tree symbols, and a negated input has a small circle.
+    Arcs run down, except in a fault tree, whose top event is on top.
 
     Parameters
     ----------
@@ -72,32 +79,55 @@ def network(net: Network, bounds: Mapping[str, Bounds] | None = None) -> "Axes":
     >>> credal.plot.network(net, credal.marginals(net)).savefig("network.png")
     """
     _check_size(len(net))
-    rows, known = layers(net), bounds or {}
+    flow, known = -1 if is_fault_tree(net) else 1, bounds or {}
     lines = [min(len(node.states), MOST_STATES + 1) * (node.name in known) for node in net]
     heights = [LINE * (count + 1.6) for count in lines]
-    tops = [
-        *itertools.accumulate((max(heights[n] for n in r) + 1.3 * SPACE for r in rows), initial=0.1)
-    ]
-    widest, pitch = max(map(len, rows), default=1), BOX + SPACE / 2
+    rows, pitch = layers(net)[::flow], BOX + SPACE / 2
+    widest, top = max(map(len, rows), default=1), 0.1
+    corners, levels = dict[int, Point](), dict[int, int]()
+    for level, row in enumerate(rows):
+        symbols = DEPTH * any(rule_name(net.nodes[number]) for number in row)
+        for place, number in enumerate(row):
+            x = (place + (widest - len(row)) / 2) * pitch + SPACE / 4
+            corners[number], levels[number] = (x, top + symbols * (flow > 0)), level
+        top += max(heights[number] for number in row) + symbols + 1.3 * SPACE
     title = "Dark bars end at the lower bound, light ones at the upper." if known else ""
     if isinstance(bounds, Marginals):
         title = f"{bounds._title()}. {title}"
-    axes, corners = _canvas(widest * pitch, tops[-1], title), {}
-    for row, top in zip(rows, tops, strict=False):
-        for place, number in enumerate(row):
-            corners[number] = x, y = (place + (widest - len(row)) / 2) * pitch + SPACE / 4, top
-            node = net.nodes[number]
-            _node(axes, node, known.get(node.name), x, y, heights[number])
-    for child, parents in enumerate(net.parent_positions):
-        for parent in parents:
-            (x, y), (child_x, child_y) = corners[parent], corners[child]
-            lean = max(-0.5, min(0.12 * (child_x - x), 0.5))
+    axes = _canvas(widest * pitch, top, title)
+
+    def side(number: int, direction: int) -> Point:
+        """The middle of a box's lower side, or with -1 of its upper one."""
+        return corners[number][0] + BOX / 2, corners[number][1] + heights[number] * (direction > 0)
+
+    for child, node in enumerate(net):
+        _node(axes, node, known.get(node.name), *corners[child], heights[child])
+        x, y = side(child, -flow)
+        if rule_name(node):
+            draw_symbol(axes, node, x, y, flow)
+        inputs = zip(net.parent_positions[child], input_marks(node), strict=True)
+        for place, (parent, mark) in enumerate(sorted(inputs, key=lambda own: corners[own[0]])):
+            start_x, start_y = side(parent, flow)
+            lean = max(-0.5, min(0.12 * (x - start_x), 0.5))
+            share = (place + 0.5) / len(node.parents)
+            across, down = inlet(node, share, flow) if rule_name(node) else (-lean, 0.0)
             # An arc that passes a layer is bent, so that it does not seem to leave a box there.
-            bend = 0.12 * (tops.index(child_y) - tops.index(y) > 1)
-            arrow = {"arrowstyle": "-|>", "color": GREY, "connectionstyle": f"arc3,rad={bend}"}
-            ends = (child_x + BOX / 2 - lean, child_y), (x + BOX / 2 + lean, y + heights[parent])
-            axes.annotate("", *ends, arrowprops={"lw": 0.8, **arrow}, zorder=1)
+            bend = 0.12 * (abs(levels[child] - levels[parent]) > 1)
+            ends = (start_x + lean, start_y), (x + across, y + down)
+            _arc(axes, *ends, bend, "-" if rule_name(node) else "-|>", mark)
     return axes
+
+
+def _arc(axes: "Axes", start: Point, end: Point, bend: float, head: str, mark: Mark) -> None:
+    arrow = {"arrowstyle": head, "color": GREY, "connectionstyle": f"arc3,rad={bend}", "lw": 0.8}
+    axes.annotate("", end, start, arrowprops={**arrow, "shrinkB": 2 * (head != "-")}, zorder=1)
+    (start_x, start_y), (x, y) = start, end
+    if mark.is_negated:
+        draw_bubble(axes, x, y + math.copysign(0.035, start_y - y))
+    if mark.states:
+        middle = (start_x + x + bend * (start_y - y)) / 2, (start_y + y + bend * (x - start_x)) / 2
+        paper = {"facecolor": "white", "edgecolor": "none", "pad": 1}
+        axes.text(*middle, shortened(mark.states, 18), ha="center", va="center", size=6, bbox=paper)
 
 
 def _node(
