@@ -22,8 +22,8 @@ HOLLOW = 0.2  # of an or's base, as a share of its height
 _ACROSS = np.cos(np.linspace(0, np.pi, 41))
 _BASE = np.c_[_ACROSS, HOLLOW * (1 - _ACROSS**2)]
 _AND = np.r_[[[1, 0]], np.c_[_ACROSS, 0.5 + np.sqrt(1 - _ACROSS**2) / 2], [[-1, 0]]]
-_OR = np.r_[np.c_[_ACROSS, np.sqrt((4 - (1 + abs(_ACROSS)) ** 2) / 3)], _BASE[::-1]]
-_OUTLINES: dict[str, Floats] = {
+_OR: Floats = np.r_[np.c_[_ACROSS, np.sqrt((4 - (1 + abs(_ACROSS)) ** 2) / 3)], _BASE[::-1]]
+_OUTLINES = {
     "and": _AND,
     "not": np.array([[0.8, 0], [0, 0.85], [-0.8, 0]]),
     "xor": _OR * [1, 0.85] + [0, 0.15],
