@@ -5,6 +5,8 @@ from credal.analysis.batches import query_many
 from credal.analysis.classification import Classification, classify
 from credal.analysis.decisions import Decision, decide
 from credal.analysis.explanation import Explanation, explain
+from credal.analysis.reliability.cut_sets import CutSets, cut_sets
+from credal.analysis.reliability.importance import Importance, importance
 from credal.analysis.robustness import Robustness, robustness
 from credal.errors import (
     CredalError,
@@ -49,12 +51,14 @@ __all__ = [
     "Constraints",
     "CredalError",
     "CredalSet",
+    "CutSets",
     "Decision",
     "Dirichlet",
     "Estimate",
     "Explanation",
     "FormatError",
     "Gate",
+    "Importance",
     "ImpossibleEvidence",
     "ImpreciseDirichlet",
     "Interrupted",
@@ -82,12 +86,14 @@ __all__ = [
     "Vertices",
     "classify",
     "contaminate",
+    "cut_sets",
     "decide",
     "example",
     "expectation",
     "explain",
     "from_pgmpy",
     "from_pyagrum",
+    "importance",
     "learn",
     "load",
     "load_evidence",

@@ -1,6 +1,6 @@
 """Guaranteed answers: an outer bracket that holds the truth, and an inner one that is attained."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from credal.arrays import Floats
 from credal.inference.question import Question
 from credal.inference.results import StateIntervals, Tabular
-from credal.inference.witnesses import Solved
+from credal.inference.witnesses import Deferred, Solved, Witnesses
 from credal.model.network import Network
 from credal.solver.search._brackets import state_bounds
 from credal.solver.statistics import Statistics, Status
@@ -182,7 +182,8 @@ class Bracket(Tabular):
     """
 
     def __init__(self, title: str, solved: Solved) -> None:
-        self._heading, self._witnesses, brackets = title, solved.witnesses(), solved.brackets
+        self._heading, brackets = title, solved.brackets
+        self._witnesses: Witnesses | Deferred = solved.witnesses()
         self.status, self.statistics = brackets.status, brackets.statistics
         outer, inner = brackets.outer, brackets.inner
         if not brackets.members:
@@ -196,6 +197,45 @@ class Bracket(Tabular):
             self.exact = all(
                 end.outer >= end.just_below(EXACT) for end in map(brackets.peek, (0, 1))
             )
+
+    @classmethod
+    def of_ends(
+        cls,
+        title: str,
+        ends: Sequence[float],
+        members: Sequence[Callable[[], Network]],
+        status: Status,
+        statistics: Statistics,
+    ) -> "Bracket":
+        """A bracket that was found together with others.
+
+        Parameters
+        ----------
+        title : str
+            What it is of.
+        ends : sequence of float
+            The lower, inner lower, inner upper and upper values. The inner ones may be NaN.
+        members : sequence of callable
+            What makes the witness of each inner value, if there are any.
+        status : Status
+            Why the work stopped.
+        statistics : Statistics
+            What it took.
+
+        Returns
+        -------
+        Bracket
+            The answer.
+        """
+        bracket, (lower, low, high, upper) = cls.__new__(cls), (float(end) + 0.0 for end in ends)
+        bracket._heading, bracket._witnesses = title, Deferred(members)
+        bracket.status, bracket.statistics = status, statistics
+        bracket.lower, bracket.inner_lower, bracket.inner_upper, bracket.upper = lower, low, high, upper
+        pairs = [(lower, low), (high, upper)] if members else [(lower, upper)]
+        gaps = [(b - a, min(abs(a), abs(b))) for a, b in pairs if a != b]
+        bracket.gap = max([gap for gap, _ in gaps], default=0.0)
+        bracket.exact = all(gap <= EXACT * size for gap, size in gaps)
+        return bracket
 
     def witness(self, side: str) -> Network:
         """The precise network that attains an inner value.

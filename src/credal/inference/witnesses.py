@@ -1,5 +1,6 @@
 """The members that attain the inner bounds."""
 
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -41,10 +42,7 @@ class Witnesses(NamedTuple):
 
     def network(self, position: int, side: str) -> Network:
         """One member, as a precise network with every node."""
-        if side not in SIDES:
-            raise QueryError(f"the side must be 'lower' or 'upper', not {side!r}")
-        if not self.members:
-            raise LimitExceeded("there is no witness: no member was evaluated within the limits")
+        _check_request(side, self.members)
         net = self.rewritten.question.net
         if net.is_precise:
             member = net
@@ -70,6 +68,24 @@ class Witnesses(NamedTuple):
             return model.centre_entries if entries is None else entries
         problem = Problem(presolve, budget)
         return expand(problem, decompress(problem, member))
+
+
+class Deferred(NamedTuple):
+    """The witnesses of one number, each made by a function when it is asked for."""
+
+    members: Sequence[Callable[[], Network]]
+
+    def network(self, _position: int, side: str) -> Network:
+        """One member, as a precise network with every node."""
+        _check_request(side, self.members)
+        return self.members[SIDES.index(side)]()
+
+
+def _check_request(side: str, members: Sequence[object]) -> None:
+    if side not in SIDES:
+        raise QueryError(f"the side must be 'lower' or 'upper', not {side!r}")
+    if not members:
+        raise LimitExceeded("there is no witness: no member was evaluated within the limits")
 
 
 class Solved(NamedTuple):

@@ -58,15 +58,11 @@ cdef class Ranges:
             found += [to_double(own[0].no), to_double(own[0].yes), to_double(own[1].no), to_double(own[1].yes)]
         return found
 
-    def member(self, dict chosen):
-        """Where each node is, if some are where `chosen` says and the others follow their users."""
+    def plan(self):
+        """Each node's user; and three bytes for each: where it is, by where its user is."""
         cdef int32_t node
-        cdef Range* own
-        cdef bytearray sides = bytearray(self.count)
-        for node in range(self.count - 1, -1, -1):
-            own = self.of + node
-            sides[node] = chosen.get(node, CENTRE if own.user < 0 else own.sides[<int>sides[own.user]])
-        return sides
+        sides = b"".join([(<char*>self.of[node].sides)[:3] for node in range(self.count)])
+        return [self.of[node].user for node in range(self.count)], sides
 
     cdef Range* at(self, Py_ssize_t node) except NULL:
         if not 0 <= node < self.count:

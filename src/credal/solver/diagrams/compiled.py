@@ -1,6 +1,7 @@
 """The shared trees of a circuit's modules, and the ranges of the modules' probabilities."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from credal._budget import Budget, OutOfMemory
 from credal._trees import Tree
@@ -14,6 +15,8 @@ from credal.solver.diagrams.race import Race
 from credal.solver.diagrams.simplification import simplified
 
 TOP = -1  # the node of a module whose outputs were asked for
+CENTRE = 2  # beside the low end, 0, and the high one
+Plan = tuple[list[int], bytes]
 Ends = tuple[float, float, float, float]  # false and true at the low end, and then at the high
 
 
@@ -104,7 +107,15 @@ class Evaluation:
                 is_open |= narrow_module(self.passes[module], work, searches)
         return is_open
 
-    def member(self, chosen: dict[int, int]) -> bytes:
-        """The end of each event, if these nodes are at these ends."""
-        sides = self.ranges.member(chosen)
-        return bytes([sides[node] for node in self.compiled.events])
+    def follower(self) -> Callable[[dict[int, int]], bytes]:
+        """From the ends of some nodes to the end of each event. It does not hold the trees."""
+        return partial(_member, self.ranges.plan(), self.compiled.events)
+
+
+def _member(plan: Plan, events: list[int], chosen: dict[int, int]) -> bytes:
+    """Each node that is not chosen follows its user."""
+    users, choices = plan
+    sides = bytearray([CENTRE]) * (len(users) + 1)  # the last is the top's
+    for node in reversed(range(len(users))):
+        sides[node] = chosen.get(node, choices[3 * node + sides[users[node]]])
+    return bytes([sides[node] for node in events])

@@ -12,7 +12,7 @@ from credal.solver import parameters
 from credal.solver.diagrams._optimisation import Minimum
 from credal.solver.diagrams._passes import Passes
 from credal.solver.diagrams.circuit import Circuit
-from credal.solver.diagrams.compiled import Compiled, Ends, Evaluation
+from credal.solver.diagrams.compiled import CENTRE, Compiled, Ends, Evaluation
 from credal.solver.numerics._real import Number
 from credal.solver.search.state import End, Incumbent, SearchState
 from credal.solver.statistics import NoMember, Status
@@ -147,7 +147,7 @@ class DiagramSearch:
             raise NoMember
         brackets, shares = self._brackets, self._shares(masses)
         brackets.keep_cells(self._cells, self._compiled.node_count)
-        member = np.frombuffer(evaluation.member({}), np.uint8)
+        member = np.full(len(self._problem.ends), CENTRE, np.uint8)
         brackets.start(member, np.array(shares, float), lambda values: _mean(values, shares))
         if all(own[:2] == own[2:] for own in self._problem.ends):
             brackets.close(PHASE)
@@ -172,7 +172,7 @@ class DiagramSearch:
             minimum.narrow(work, end.inner)
             self._brackets.statistics.nodes += minimum.regions - regions
             if (sides := minimum.sides) is not None and (shares := self._shares(top.distribution(sides))):
-                member = evaluation.member(dict(zip(self._compiled.trees[evaluation.tops[-1]][1], sides, strict=True)))
+                member = evaluation.follower()(dict(zip(self._compiled.trees[evaluation.tops[-1]][1], sides, strict=True)))
                 found = Incumbent(_mean(end.values, shares), np.frombuffer(member, np.uint8), np.array(shares, float))
                 self._brackets.offer(end, found)
             self._prove(end, minimum.outer, PHASE)
