@@ -155,7 +155,8 @@ cdef int regrow(Meter* meter, void** block, size_t size) except -1 nogil:
         charge(meter.limits, -added)
         with gil:
             raise OutOfMemory("the machine has no more memory to give")
-    credal_prefer_huge_pages(grown, old + added)
+    # All of it: advice for only a part would split the mapping, which then cannot grow.
+    credal_prefer_huge_pages(grown, old + added + BLOCK_HEADER + MOAT)
     (<size_t*>grown)[0], (<size_t*>grown)[1] = old + added, mapped
     block[0] = grown + BLOCK_HEADER
     return 0

@@ -39,6 +39,16 @@ cdef struct Call:
     int32_t true_second
 
 
+# A pair of subtrees that `combine_pruned` has met.
+cdef struct Request:
+    int32_t first
+    int32_t second
+    double reach          # roughly, the probability of the paths to it
+    int32_t next          # in its variable's list; later, the one that was taken before it
+    int32_t result
+    int32_t[2] children   # the requests of its branches, if it is split
+
+
 # A pool in which shared trees are built.
 @cython.final
 cdef class Workspace:
@@ -50,6 +60,7 @@ cdef class Workspace:
     cdef int64_t pause_at  # the work at which `combine` gives up
     cdef Memo* cache
     cdef uint32_t cache_mask
+    cdef uint32_t steps    # of the present operation, which the cache grows to hold
     cdef Call* calls
     cdef int32_t* renamed
     # Only for pruned trees, whose other leaves bound a probability given the path to them:
@@ -57,13 +68,17 @@ cdef class Workspace:
     cdef bint is_upper
     cdef double* means  # that bound for each split
     cdef int32_t mean_count
-    cdef double* reach
+    cdef Request* requests
+    cdef int32_t* waiting  # for each variable, one more than the first request that splits on it
+    cdef int32_t stamp     # tells one call's requests in the cache from another's
 
-    cdef int fit_tables(self) except -1 nogil
+    cdef int fit_cache(self, int64_t size) except -1 nogil
     cdef int add(self, int32_t variable, int32_t low, int32_t high, int32_t* node) except -1 nogil
     cdef int combine(self, Operation operation, int32_t first, int32_t second, int32_t* node) except -1 nogil
     cdef int collect(self, int32_t* roots, int64_t count, bint goes_on) except -1 nogil
-    cdef int prune(self, int32_t* root, int32_t since, int32_t most) except -1 nogil
+    cdef int combine_pruned(
+        self, Operation operation, int32_t first, int32_t second, double least, int32_t* node
+    ) except -1 nogil
     cdef double bound(self, int32_t node) except -1 nogil
     cdef Tree finish(self, int32_t root)
 

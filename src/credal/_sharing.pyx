@@ -1,14 +1,13 @@
 """Shared binary trees: combine with an operation cache, garbage collection, and outward pruning."""
 
 cimport cython
-from libc.math cimport frexp
 from libc.stdint cimport INT64_MAX, int32_t, int64_t, uint32_t
 from libc.string cimport memset
 
 from credal._budget cimport release, reserve, spend
 from credal._trees cimport (
-    NO_VARIABLE, Forest, Pool, Slot, Split, Tree, add_leaf, add_shared_split, copied, copy_splits, mixed,
-    resize_unique,
+    NO_VARIABLE, Forest, Pool, Slot, Split, Tree, add_leaf, add_shared_split, check_room, copied, copy_splits, mixed,
+    resize_unique, take_slot,
 )
 
 
@@ -20,7 +19,8 @@ cdef enum:
     STEP_WORK = 80
     FIRST_SLOTS = 32
     UNUSED = 0x7F7F7F7F
-    OCTAVES = 256  # of reach, that pruning tells apart
+    NO_REQUEST = -1
+    SPLITS_PER_MEMO = 4
 
 # What the rounding of a mean over up to 2**21 variables can lose, and what its underflow can.
 cdef double MEAN_ROUNDING = 2.0 ** -30
@@ -38,21 +38,26 @@ cdef class Workspace:
         for value in range(whole_leaves):
             add_leaf(self.meter, self.pool, value, &leaf)
         reserve(self.meter, &self.calls, (forest.domain.variable_count + 1) * sizeof(Call))
+        reserve(self.meter, &self.waiting, (forest.domain.variable_count + 1) * sizeof(int32_t))
+        memset(self.waiting, 0, forest.domain.variable_count * sizeof(int32_t))
         resize_unique(self.meter, self.pool, FIRST_SLOTS)
-        self.fit_tables()
+        self.fit_cache(FIRST_SLOTS)
 
     def __dealloc__(self):
         release(self.meter, self.cache)
         release(self.meter, self.calls)
         release(self.meter, self.renamed)
         release(self.meter, self.means)
-        release(self.meter, self.reach)
+        release(self.meter, self.requests)
+        release(self.meter, self.waiting)
 
-    cdef int fit_tables(self) except -1 nogil:
-        """The cache has an entry for each split that the unique table has room for."""
+    cdef int fit_cache(self, int64_t size) except -1 nogil:
+        """Let the cache grow to so many entries, a power of two."""
         cdef int64_t at, old = <int64_t>self.cache_mask + 1 if self.cache != NULL else 0
-        cdef int64_t size = max(old, (<int64_t>self.pool.slot_mask + 1) // 2)
         cdef Memo memo
+        if size <= old:
+            return 0
+        check_room(size)
         reserve(self.meter, &self.cache, size * sizeof(Memo))
         memset(self.cache + old, 0, (size - old) * sizeof(Memo))
         self.cache_mask = size - 1
@@ -76,8 +81,6 @@ cdef class Workspace:
         cdef Memo* memo
         cdef int32_t result, depth = 0
         cdef int32_t[2] links
-        if self.chances != NULL:
-            update_means(self)
         while True:
             if operation <= OR and first < second:
                 first, second = second, first
@@ -85,13 +88,14 @@ cdef class Workspace:
                 memo = self.cache + (mixed(first, second, operation) & self.cache_mask)
                 if memo.first == first and memo.second == second and memo.operation == <int32_t>operation:
                     result = memo.result
-                elif second < 0 and self.chances != NULL:
-                    combine_means(self, operation, first, second, &result)
-                    memo[0] = Memo(first, second, operation, result)
                 else:
                     spend(self.meter, STEP_WORK)
                     if self.meter.work > self.pause_at:
                         return False
+                    self.steps += 1
+                    # A cache that forgets can make it exponential; earlier operations help too.
+                    if max(self.steps, <uint32_t>pool.split_count // SPLITS_PER_MEMO) > self.cache_mask:
+                        self.fit_cache(2 * (<int64_t>self.cache_mask + 1))
                     depth += open_call(self, self.calls + depth, operation, &first, &second)
                     continue
             while depth and self.calls[depth - 1].has_low:
@@ -102,12 +106,10 @@ cdef class Workspace:
                     result = links[0]
                 else:
                     add_shared_split(self.meter, pool, call.variable, links, &result)
-                    if pool.slot_mask // 2 > self.cache_mask:
-                        self.fit_tables()
                 call.memo.result = result
                 self.cache[mixed(call.memo.first, call.memo.second, operation) & self.cache_mask] = call.memo
             if depth == 0:
-                node[0] = result
+                node[0], self.steps = result, 0
                 return True
             call = self.calls + depth - 1
             call.memo.result, call.has_low = result, True
@@ -144,55 +146,53 @@ cdef class Workspace:
         pool.value_count, pool.split_count, pool.link_count, self.mean_count = leaves, kept, 2 * kept, 0
         return refill_tables(self) if goes_on else 0
 
-    cdef int prune(self, int32_t* root, int32_t since, int32_t most) except -1 nogil:
-        """Of the splits made `since` one, keep about the `most` that are reached most often.
+    cdef int combine_pruned(
+        self, Operation operation, int32_t first, int32_t second, double least, int32_t* node
+    ) except -1 nogil:
+        """AND or OR, in which a pair that is reached less often than `least` is not split.
 
-        The others become their means.
+        It goes a variable at a time, so that a pair's reach is known when its turn comes.
         """
-        cdef Pool* pool = self.pool
-        cdef int32_t node, child, branch, cut = 0, count = root[0] + 1 - since
-        cdef int32_t[OCTAVES] counts
-        cdef int32_t[2] links
+        cdef int32_t at, branch, child, variable, count = 0, left = 0, taken = NO_REQUEST
+        cdef Request* own
+        cdef Call call
         cdef const double* chances
-        if count <= most:
-            return 0
-        spend(self.meter, 20 * <int64_t>count)
         update_means(self)
-        reserve(self.meter, &self.reach, count * sizeof(double))
-        reserve(self.meter, &self.renamed, count * sizeof(int32_t))
-        memset(self.reach, 0, count * sizeof(double))
-        memset(counts, 0, sizeof(counts))
-        self.reach[count - 1] = 1
-        for node in range(root[0], since - 1, -1):
-            counts[octave(self.reach[node - since])] += 1
-            chances = self.chances + 4 * pool.splits[node].variable
-            for branch in range(2):
-                child = pool.links[2 * node + branch] - since
-                if child >= 0:
-                    self.reach[child] += self.reach[node - since] * (chances[branch] + chances[2 + branch]) / 2
-        while counts[cut] <= most:
-            most -= counts[cut]
-            cut += 1
-        # A split is rebuilt if it is above the cut, and kept ones reach it.
-        memset(self.renamed, UNUSED & 0xFF, count * sizeof(int32_t))
-        self.renamed[count - 1] = 0
-        for node in range(root[0], since - 1, -1):
-            if self.renamed[node - since] != UNUSED and octave(self.reach[node - since]) < cut:
-                for branch in range(2):
-                    if pool.links[2 * node + branch] >= since:
-                        self.renamed[pool.links[2 * node + branch] - since] = 0
-        for node in range(since, root[0] + 1):
-            if self.renamed[node - since] == UNUSED:
+        self.stamp -= 1
+        request(self, operation, first, second, 1, &count, &left)
+        variable = min(variable_of(self.pool, first), variable_of(self.pool, second))
+        while left:
+            at = self.waiting[variable] - 1
+            if at == NO_REQUEST:
+                spend(self.meter, 1)
+                variable += 1
                 continue
-            if octave(self.reach[node - since]) >= cut:
-                add_mean(self, self.means[node], self.renamed + node - since)
+            spend(self.meter, STEP_WORK)
+            own, left = self.requests + at, left - 1
+            self.waiting[variable] = own.next + 1
+            first, second = own.first, own.second
+            if own.reach < least:
+                combine_means(self, operation, first, second, &own.result)
                 continue
+            own.next, taken, chances = taken, at, self.chances + 4 * variable
+            open_call(self, &call, operation, &first, &second)
             for branch in range(2):
-                child = pool.links[2 * node + branch]
-                links[branch] = child if child < since else self.renamed[child - since]
-            self.add(pool.splits[node].variable, links[0], links[1], self.renamed + node - since)
-        root[0] = self.renamed[count - 1]
-        return 0
+                child = request(
+                    self, operation, first, second,
+                    self.requests[at].reach * (chances[branch] + chances[2 + branch]) / 2, &count, &left,
+                )
+                self.requests[at].children[branch] = child
+                first, second = call.true_first, call.true_second
+        while taken != NO_REQUEST:
+            spend(self.meter, STEP_WORK)
+            own = self.requests + taken
+            self.add(
+                min(variable_of(self.pool, own.first), variable_of(self.pool, own.second)),
+                self.requests[own.children[0]].result, self.requests[own.children[1]].result, &own.result,
+            )
+            taken = own.next
+        node[0] = self.requests[0].result
+        return True
 
     cdef double bound(self, int32_t node) except -1 nogil:
         """The bound on a pruned tree's probability."""
@@ -236,7 +236,7 @@ def minimal_sets(Tree tree not None):
     cdef Workspace workspace = reopened(tree, 2)
     cdef const Pool* pool = &tree.pool
     cdef int32_t node
-    cdef int32_t[2] links
+    cdef int32_t[2] links = [FALSE, FALSE]
     cdef int32_t* sets
     reserve(workspace.meter, &workspace.renamed, (pool.split_count + 2) * sizeof(int32_t))
     sets = workspace.renamed + 2
@@ -251,25 +251,23 @@ def minimal_sets(Tree tree not None):
 
 
 cdef int refill_tables(Workspace self) except -1 nogil:
-    """Enter every split in an empty unique table, and empty the cache."""
+    """Fill the unique table anew, and empty the cache."""
     cdef Pool* pool = self.pool
     cdef int32_t node
     cdef uint32_t hash, at
-    cdef int64_t slots = <int64_t>pool.slot_mask + 1
+    cdef const int32_t* links
     spend(self.meter, 10 * <int64_t>pool.split_count)
-    memset(pool.unique, 0, slots * sizeof(Slot))
+    memset(pool.unique, 0, (<int64_t>pool.slot_mask + 1) * sizeof(Slot))
     memset(self.cache, 0, (<int64_t>self.cache_mask + 1) * sizeof(Memo))
-    while slots < 3 * <int64_t>pool.split_count:
-        slots *= 2
-    if slots > <int64_t>pool.slot_mask + 1:
-        resize_unique(self.meter, pool, slots)
-        self.fit_tables()
+    pool.slots_taken = 0
     for node in range(pool.split_count):
-        hash = mixed(pool.links[2 * node], pool.links[2 * node + 1], pool.splits[node].variable)
-        at = hash & pool.slot_mask
-        while pool.unique[at].taken_by:
-            at = (at + 1) & pool.slot_mask
-        pool.unique[at] = Slot(hash, node + 1)
+        links = pool.links + 2 * node
+        if max(links[0], links[1], -1) + 1 != node:
+            hash = mixed(links[0], links[1], pool.splits[node].variable)
+            at = hash & pool.slot_mask
+            while pool.unique[at].taken_by:
+                at = (at + 1) & pool.slot_mask
+            take_slot(self.meter, pool, at, hash, node)
     return 0
 
 
@@ -327,11 +325,36 @@ cdef inline double mean_of(Workspace self, int32_t node) noexcept nogil:
     return self.pool.values[~node] if node < 0 else self.means[node]
 
 
-cdef inline int32_t octave(double reach) noexcept nogil:
-    """A rank that rises by two each time that a probability halves."""
-    cdef int exponent
-    cdef double mantissa = frexp(reach, &exponent)
-    return min(max(2 - 2 * exponent + (mantissa < 0.7), 0), OCTAVES - 1) if reach else OCTAVES - 1
+cdef int32_t request(
+    Workspace self, Operation operation, int32_t first, int32_t second, double reach, int32_t* count,
+    int32_t* left,
+) except -1 nogil:
+    """The number of a pair's request. `count` is that of all, and `left` of those that wait."""
+    cdef Request* own
+    cdef Memo* memo
+    cdef int32_t* head
+    if first < second:
+        first, second = second, first
+    if <uint32_t>count[0] > self.cache_mask:
+        self.fit_cache(2 * (<int64_t>self.cache_mask + 1))
+    memo = self.cache + (mixed(first, second, self.stamp) & self.cache_mask)
+    if memo.first == first and memo.second == second and memo.operation == self.stamp:
+        self.requests[memo.result].reach += reach
+        return memo.result
+    memo[0] = Memo(first, second, self.stamp, count[0])
+    reserve(self.meter, &self.requests, (<size_t>count[0] + 1) * sizeof(Request))
+    own = self.requests + count[0]
+    own.first, own.second, own.reach = first, second, reach
+    count[0] += 1
+    if is_trivial(operation, first, second, &own.result):
+        pass
+    elif second < 0:
+        combine_means(self, operation, first, second, &own.result)
+    else:
+        head = self.waiting + min(variable_of(self.pool, first), variable_of(self.pool, second))
+        own.next, head[0] = head[0] - 1, count[0]
+        left[0] += 1
+    return count[0] - 1
 
 
 cdef int update_means(Workspace self) except -1 nogil:
@@ -356,12 +379,6 @@ cdef inline double outward(Workspace self, double mean) noexcept nogil:
     return max(mean * (1 - MEAN_ROUNDING) - MEAN_UNDERFLOW, 0)
 
 
-cdef int add_mean(Workspace self, double mean, int32_t* node) except -1 nogil:
-    mean = outward(self, mean)
-    node[0] = TRUE if mean else FALSE
-    return add_leaf(self.meter, self.pool, mean, node) if 0 < mean < 1 else 0
-
-
 cdef int combine_means(
     Workspace self, Operation operation, int32_t first, int32_t second, int32_t* node
 ) except -1 nogil:
@@ -370,4 +387,6 @@ cdef int combine_means(
     if (operation == AND) == self.is_upper:
         node[0] = first if (one < other) == self.is_upper else second
         return 0
-    return add_mean(self, one + other if self.is_upper else one + other - 1 - 2 * MEAN_ROUNDING, node)
+    one = outward(self, one + other if self.is_upper else one + other - 1 - 2 * MEAN_ROUNDING)
+    node[0] = TRUE if one else FALSE
+    return add_leaf(self.meter, self.pool, one, node) if 0 < one < 1 else 0

@@ -54,6 +54,7 @@ cdef struct Pool:
     int32_t root
     Slot* unique  # while a shared tree is being built; at most half full
     uint32_t slot_mask
+    uint32_t slots_taken
 
 
 # What the trees of one computation share.
@@ -263,24 +264,40 @@ cdef inline uint32_t mixed(uint32_t first, uint32_t second, uint32_t third) noex
     return ((word ^ word >> 32) + third) * 0xC2B2AE3D27D4EB4FULL >> 32
 
 
+cdef inline bint is_split(const Pool* pool, int32_t node, int32_t variable, const int32_t* links) noexcept nogil:
+    return (
+        pool.links[2 * node] == links[0] and pool.links[2 * node + 1] == links[1]
+        and pool.splits[node].variable == variable
+    )
+
+
 cdef inline int add_shared_split(
     Meter* meter, Pool* pool, int32_t variable, const int32_t* links, int32_t* node
 ) except -1 nogil:
-    """The inner node with these two children, which is made only if there is none yet."""
+    """The inner node with these two children, which is made only if there is none yet.
+
+    Most nodes are made right after a child. Those are found there, and spare the table a slot.
+    """
     cdef uint32_t hash = mixed(links[0], links[1], variable), at = hash & pool.slot_mask
-    cdef int32_t other
+    cdef int32_t after = max(links[0], links[1], -1) + 1
+    if after == pool.split_count:
+        return append_split(meter, pool, variable, links, 2, node)
+    if is_split(pool, after, variable, links):
+        node[0] = after
+        return 0
     while pool.unique[at].taken_by:
-        other = pool.unique[at].taken_by - 1
-        if (
-            pool.unique[at].hash == hash and pool.links[2 * other] == links[0]
-            and pool.links[2 * other + 1] == links[1] and pool.splits[other].variable == variable
-        ):
-            node[0] = other
+        if pool.unique[at].hash == hash and is_split(pool, pool.unique[at].taken_by - 1, variable, links):
+            node[0] = pool.unique[at].taken_by - 1
             return 0
         at = (at + 1) & pool.slot_mask
     append_split(meter, pool, variable, links, 2, node)
-    pool.unique[at] = Slot(hash, pool.split_count)
-    if <uint32_t>pool.split_count > pool.slot_mask // 2:
+    return take_slot(meter, pool, at, hash, node[0])
+
+
+cdef inline int take_slot(Meter* meter, Pool* pool, uint32_t at, uint32_t hash, int32_t node) except -1 nogil:
+    pool.unique[at] = Slot(hash, node + 1)
+    pool.slots_taken += 1
+    if pool.slots_taken > pool.slot_mask // 2:
         resize_unique(meter, pool, 2 * (<int64_t>pool.slot_mask + 1))
     return 0
 

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from credal.errors import LimitExceeded
 from credal.inference.bounds import Bounds
+from credal.inference.encoding import suits_diagrams
 from credal.inference.limits import Limits, start_clock
 from credal.inference.query import bounds_of
 from credal.inference.question import Evidence, Question, Target, parse_question
@@ -32,6 +33,8 @@ def shared_answer(
 
     An answer must not refer to its question. The settings' statistics are filled in either way.
     """
+    if suits_diagrams(question):  # which have no presolve
+        return solver(question, settings)[0]
     cache, statistics = question.net.derived(_new_cache), settings.statistics
     key: Hashable = None
     try:
@@ -58,6 +61,8 @@ def shared_answer(
 def shared_query(net: Network, target: Target, evidence: Evidence | None, limits: Limits) -> Bounds:
     """As `query`. The title and the witnesses are this case's own."""
     settings, question = start_clock(**limits), parse_question(net, target, evidence)
+    if suits_diagrams(question):
+        return bounds_of(question, settings)
     fields, *members = shared_answer(_bare_bounds, question, settings, limits)
     bounds = Bounds.__new__(Bounds)
     vars(bounds).update(fields)

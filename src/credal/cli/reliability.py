@@ -43,7 +43,9 @@ def _cut_sets(options: Options) -> None:
     if options.show < 0:
         raise QueryError(f"--show must be at least 0, not {options.show}")
     net = shared.network(options)
-    found = cut_sets(net, _gate(net, options), max_order=options.max_order, **shared.limits(options))
+    found = cut_sets(
+        net, _gate(net, options), max_order=options.max_order, **shared.limits(options)
+    )
     found.shown = options.show
     output.show(found, options)
 

@@ -3,7 +3,7 @@
 import copy
 import math
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import TypeVar
 
@@ -22,7 +22,15 @@ from credal.solver.elimination.cache import TableCache
 from credal.solver.problem.objectives import EveryState, Objectives
 from credal.solver.problem.packing import pack
 from credal.solver.search.state import SearchState
-from credal.solver.solve import Settings, Task, is_narrow, precise_posterior, run_search, solve, ticker
+from credal.solver.solve import (
+    Settings,
+    Task,
+    is_narrow,
+    precise_posterior,
+    run_search,
+    solve,
+    ticker,
+)
 from credal.solver.statistics import NoMember, Statistics, Status
 
 _Result = TypeVar("_Result")
@@ -69,8 +77,11 @@ def _by_diagrams(
             report(min([*tried, now], key=_gap))
 
     def search() -> Status:
+        problem = encoding.problem
         tick = ticker(brackets, report and (lambda _: tell(tried[0])))
-        trees = DiagramSearch(encoding.problem, brackets, settings.work_limit, tick, budget)
+        trees = DiagramSearch(
+            problem, problem.compiled(budget), brackets, settings.work_limit, tick
+        )
         status = trees.run(parameters.FIRST_TRY)
         if status is not Status.CONVERGED and suits_elimination(asked.question, settings):
             own = settings.with_time(parameters.GENERAL_SHARE)._replace(statistics=Statistics())
@@ -82,7 +93,9 @@ def _by_diagrams(
     run_search(brackets, search)
     best = min(tried[::-1], key=_gap)
     if best.brackets.status.is_time_limit or brackets.status is Status.INTERRUPTED:
-        best.brackets.stop(best.brackets.status if brackets.status.is_time_limit else brackets.status)
+        best.brackets.stop(
+            best.brackets.status if brackets.status.is_time_limit else brackets.status
+        )
     for solved in tried:
         settings.statistics.add(solved.brackets.statistics, solved is best)
     best.brackets.statistics = settings.statistics
@@ -95,10 +108,13 @@ def _gap(solved: Solved) -> tuple[bool, bool, float]:
     return brackets.status is not Status.CONVERGED, not brackets.members, gap
 
 
-def suits_elimination(question: Question, settings: Settings) -> bool:
-    """Whether the general solver can evaluate a member quickly, once the gates are chains."""
+def suits_elimination(question: Question, settings: Settings, kept: Sequence[int] = ()) -> bool:
+    """Whether the general solver can evaluate a member quickly, once the gates are chains.
+
+    Variables that are `kept` count although they have no bearing on the question.
+    """
     with suppress(OutOfMemory):
-        return is_narrow(_task(to_tables(question).question), settings.budget)
+        return is_narrow(_task(to_tables(question).question), tuple(kept), settings.budget)
     return False
 
 

@@ -230,7 +230,12 @@ class Bracket(Tabular):
         bracket, (lower, low, high, upper) = cls.__new__(cls), (float(end) + 0.0 for end in ends)
         bracket._heading, bracket._witnesses = title, Deferred(members)
         bracket.status, bracket.statistics = status, statistics
-        bracket.lower, bracket.inner_lower, bracket.inner_upper, bracket.upper = lower, low, high, upper
+        bracket.lower, bracket.inner_lower, bracket.inner_upper, bracket.upper = (
+            lower,
+            low,
+            high,
+            upper,
+        )
         pairs = [(lower, low), (high, upper)] if members else [(lower, upper)]
         gaps = [(b - a, min(abs(a), abs(b))) for a, b in pairs if a != b]
         bracket.gap = max([gap for gap, _ in gaps], default=0.0)

@@ -46,12 +46,18 @@ def ancestors(net: Network, variables: Iterable[int]) -> list[int]:
 
 
 def suits_diagrams(question: Question) -> bool:
-    """Whether gates make up most of what it needs, and all imprecise rows there have two states."""
-    net = question.net
-    if not net.derived(_has_many_gates) or math.prod(question.shape) > parameters.MOST_TREE_CELLS:
-        return False
+    """Whether to ask shared trees first."""
+    return (
+        question.net.derived(_has_many_gates)
+        and math.prod(question.shape) <= parameters.MOST_TREE_CELLS
+        and is_mostly_gates(question.net, [*question.targets, *question.allowed])
+    )
+
+
+def is_mostly_gates(net: Network, variables: Iterable[int]) -> bool:
+    """Whether gates make up most of their ancestors, whose imprecise rows all have two states."""
     inputs = rows = 0
-    for variable in ancestors(net, [*question.targets, *question.allowed]):
+    for variable in ancestors(net, variables) if net.derived(_has_many_gates) else ():
         node = net.nodes[variable]
         if len(node.states) != 2 and (isinstance(node, Canonical) or not node.is_precise):
             return False
@@ -65,7 +71,9 @@ def suits_diagrams(question: Question) -> bool:
 def _are_enough(inputs: int, rows: int) -> bool:
     if rows == 0:
         return inputs > 0
-    return inputs >= parameters.FEWEST_GATE_INPUTS and rows <= parameters.ROWS_PER_GATE_INPUT * inputs
+    return (
+        inputs >= parameters.FEWEST_GATE_INPUTS and rows <= parameters.ROWS_PER_GATE_INPUT * inputs
+    )
 
 
 def _has_many_gates(net: Network) -> bool:
@@ -126,7 +134,9 @@ class Encoder:
     def _outcomes(self, variable: int, rows: Rows) -> list[Sequence[int]]:
         """For each row, its states' literals. Of many, each is tried in turn against the rest."""
         found: list[Sequence[int]] = []
-        for row, (lower, upper) in enumerate(zip(rows.lower.tolist(), rows.upper.tolist(), strict=True)):
+        for row, (lower, upper) in enumerate(
+            zip(rows.lower.tolist(), rows.upper.tolist(), strict=True)
+        ):
             if len(lower) == 2:
                 first = self.event((variable, row), (upper[1], lower[0], lower[1], upper[0]))
                 found.append((first, first ^ 1))
@@ -187,7 +197,9 @@ def encode(question: Question) -> Encoding:
         for cell in itertools.product(*(literals[target] for target in targets))
     ]
     is_conditional = bool(targets) and evidence != TRUE
-    return Encoding(CircuitProblem(circuit, encoder.ends, cells, rest, is_conditional), encoder.origins)
+    return Encoding(
+        CircuitProblem(circuit, encoder.ends, cells, rest, is_conditional), encoder.origins
+    )
 
 
 def _linked(net: Network, targets: Sequence[int], among: set[int]) -> set[int]:
@@ -210,7 +222,11 @@ def decode(net: Network, origins: list[Origin], sides: bytes) -> Network:
     points: dict[int, np.ndarray] = {}
     for variable, node in enumerate(net):
         if not node.is_precise:
-            own = node.parameters if len(node.states) == 2 else net.derived(centre_of).nodes[variable].parameters
+            own = (
+                node.parameters
+                if len(node.states) == 2
+                else net.derived(centre_of).nodes[variable].parameters
+            )
             points[variable] = (own.lower + own.upper) / 2
     for (variable, row), side in zip(origins, sides, strict=True):
         if side < 2 and variable in points:

@@ -7,8 +7,9 @@ from typing import Any, Unpack
 
 from credal._budget import Budget, OutOfMemory, OutOfTime
 from credal.errors import Interrupted
-from credal.inference.answering import answer, vacuous_bounds
+from credal.inference.answering import answer, suits_elimination, vacuous_bounds
 from credal.inference.bounds import Bounds, verdict
+from credal.inference.encoding import is_mostly_gates
 from credal.inference.limits import Limits, Progress, documents_limits, start_clock
 from credal.inference.question import Evidence, Question, parse_states
 from credal.inference.results import Tabular
@@ -164,12 +165,18 @@ def marginals(
     question = Question(net, (), False, parse_states(net, evidence, "evidence"))
     states = sum(len(node.states) for node in net)
     settings.hold(BYTES_PER_VARIABLE * len(net) + BYTES_PER_STATE * states, "so many variables")
-    if net.is_precise and len(net):
+    every, is_narrow = range(len(net)), bool(len(net))
+    if is_mostly_gates(
+        net, every
+    ):  # then single queries have shared trees, which may be far smaller
+        with suppress(OutOfTime):
+            is_narrow = suits_elimination(question, settings, every)
+    if net.is_precise and is_narrow:
         with suppress(OutOfMemory, OutOfTime):  # single queries may need less
             return Marginals(question, _by_junction_tree(question, settings), settings.statistics)
     turns = _Turns(question, settings)
     try:
-        for _ in turns.take():
+        for _ in turns.take(is_narrow):
             if progress:
                 progress(turns.result(Status.RUNNING))
     except KeyboardInterrupt:
@@ -223,11 +230,11 @@ class _Turns:
             statistics.status = result._widest_status()
         return result
 
-    def take(self) -> Iterator[None]:
+    def take(self, may_sweep: bool) -> Iterator[None]:
         """Give all a short turn, then the rest to those that ran out. Yields now and then."""
         waiting, found, pause = list(range(len(self._question.net))), self._found, Budget(0.1)
         try:
-            self._swept = Swept.first(self._question, self._settings) if waiting else None
+            self._swept = Swept.first(self._question, self._settings) if may_sweep else None
         except NoMember:
             raise self._question.impossible() from None
         for share in (FIRST_ROUND, 1):

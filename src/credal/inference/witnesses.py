@@ -99,7 +99,8 @@ class Solved(NamedTuple):
         """The members so far."""
         problem, members = self.brackets.problem, self.brackets.members
         if self.encoding:
-            return Witnesses(self.rewritten, list(map(bytes, members)), None, self.encoding.origins)
+            sides = [member.astype(np.uint8).tobytes() for member in members]
+            return Witnesses(self.rewritten, sides, None, self.encoding.origins)
         if problem is None:
             numbers = [member.tobytes() for member in members]
             return Witnesses(self.rewritten, numbers, self.brackets.objectives)

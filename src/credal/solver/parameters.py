@@ -299,10 +299,12 @@ FIRST_LAP = 500_000
 LAP_GROWTH = 1.5
 # Past turns of this work, each place behind the leader costs an order this power of their length.
 EVEN_LAP = 1_000_000
-HANDICAP = 0.5
-# New splits that a step keeps at first in a pruned tree, and their growth.
-FIRST_PRUNED_SIZE = 100
-PRUNED_GROWTH = 2
+HANDICAP = 0.6
+# The probability of the rarest paths that a pruned tree splits at first, and its fall by round.
+FIRST_REACH = 0.16
+REACH_FALL = 4
+# Work of one turn of pruning.
+PRUNING_LAP = 10_000_000
 # The work of a race at which pruning gets as much; before, it gets less in proportion.
 EVEN_PRUNING = 10_000_000_000
 LEAST_PRUNING = 0.05
@@ -313,6 +315,8 @@ FIRST_BRANCHING = 200_000
 # Beside tables that are no roots, gates need so many inputs, and this many rows for each at most.
 FEWEST_GATE_INPUTS = 8
 ROWS_PER_GATE_INPUT = 4
+# A cautious rate, for turning a share of the time into work.
+WORK_PER_SECOND = 300_000_000
 # Of a joint target; each is a gate.
 MOST_TREE_CELLS = 1024
 # Work, after which the general solver has a share of the time, if its elimination is this cheap.

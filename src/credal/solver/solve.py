@@ -112,13 +112,15 @@ def precise_posterior(task: Task, count: int, settings: Settings) -> Floats:
     return posterior
 
 
-def is_narrow(task: Task, budget: Budget) -> bool:
+def is_narrow(task: Task, kept: tuple[int, ...], budget: Budget) -> bool:
     """Whether one member is cheap to evaluate by elimination."""
-    presolve = Presolve(task.model, task.targets, task.allowed, budget)
+    presolve = Presolve(task.model, task.targets, task.allowed, budget, kept)
     if presolve.is_impossible:
         return True
     problem, cap = Problem(presolve, budget), parameters.NARROW_ELIMINATION
-    return any(greedy_order(problem, False, (), seed, budget, None, cap)[1] < cap for seed in range(3))
+    return any(
+        greedy_order(problem, False, (), seed, budget, None, cap)[1] < cap for seed in range(3)
+    )
 
 
 def available_threads() -> int:

@@ -40,7 +40,9 @@ class CutSets(Tabular):
     (2, [['lung'], ['tub']])
     """
 
-    def __init__(self, title: str, sets: MinimalSets, ranges: dict[str, tuple[float, float]]) -> None:
+    def __init__(
+        self, title: str, sets: MinimalSets, ranges: dict[str, tuple[float, float]]
+    ) -> None:
         self._heading, self._sets, self._ranges = title, sets, ranges
         self.count, self.shown = sets.count(), PRINTED
 
@@ -57,7 +59,9 @@ class CutSets(Tabular):
 
     def to_dict(self) -> dict[str, Any]:
         """The count and the leading sets, as plain values that JSON can hold."""
-        sets = [{"events": own, "lower": low, "upper": high} for own, (low, high) in self._leading()]
+        sets = [
+            {"events": own, "lower": low, "upper": high} for own, (low, high) in self._leading()
+        ]
         return {"count": self.count, "sets": sets}
 
     def _title(self) -> str:
@@ -68,7 +72,9 @@ class CutSets(Tabular):
         return ["lower", "upper", "events"], rows
 
     def _verdict(self) -> str:
-        count = f"{self.count:,}" if self.count < 10**30 else f"About 1e{math.log10(self.count):.0f}"
+        count = (
+            f"{self.count:,}" if self.count < 10**30 else f"About 1e{math.log10(self.count):.0f}"
+        )
         return f"{count} in all. The numbers are products of the events' probabilities."
 
 

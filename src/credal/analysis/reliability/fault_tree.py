@@ -30,12 +30,19 @@ class FaultTree:
         for variable in reversed(net.topological_order):
             if variable in signs and isinstance(node := net.nodes[variable], Gate):
                 self._gates.append(variable)
-                for parent, counted in zip(net.parent_positions[variable], node.counted, strict=True):
+                for parent, counted in zip(
+                    net.parent_positions[variable], node.counted, strict=True
+                ):
                     self._follow(node, signs[variable], parent, counted, signs)
         self.occurs = dict(sorted(self.occurs.items()))
 
     def _follow(
-        self, gate: Gate, own: set[bool], parent: int, counted: list[int], signs: dict[int, set[bool]]
+        self,
+        gate: Gate,
+        own: set[bool],
+        parent: int,
+        counted: list[int],
+        signs: dict[int, set[bool]],
     ) -> None:
         node = self.net.nodes[parent]
         others = [at for at in range(len(node.states)) if at not in counted]
@@ -71,7 +78,10 @@ class FaultTree:
         """Its shared trees, perhaps not yet finished, and the events' ranges as they take them."""
         encoder = Encoder(self.net)
         for (variable, occurs), own in zip(self.occurs.items(), ends, strict=True):
-            literal, states = encoder.uncertain_event((variable, 0), own), self.net.nodes[variable].states
+            literal, states = (
+                encoder.uncertain_event((variable, 0), own),
+                self.net.nodes[variable].states,
+            )
             encoder.literals[variable] = [literal ^ (at not in occurs) for at in range(len(states))]
         for variable in reversed(self._gates):
             encoder.add(variable)

@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple, Unpack
 
@@ -90,7 +91,9 @@ class Importance(Tabular, Mapping[str, Measures]):
 
     def _bracket(self, event: str, heading: str, limits: measures.Limits) -> Bracket:
         inner = [own.value for own in limits.attained or ()] or [math.nan] * 2
-        members = [partial(self._witness, event, own) for own in limits.attained or () if self._witness]
+        members = [
+            partial(self._witness, event, own) for own in limits.attained or () if self._witness
+        ]
         ends = limits.lower, inner[0], inner[1], limits.upper
         return Bracket.of_ends(f"{heading} of {event}", ends, members, self.status, self.statistics)
 
@@ -109,7 +112,7 @@ class Importance(Tabular, Mapping[str, Measures]):
     def gap(self) -> float:
         """The widest gap of any measure, as a share of its larger end."""
         brackets = [own for event in self.values() for own in event if own.gap]
-        return max((np.fmin(own.gap / max(map(abs, own)), 1).item() for own in brackets), default=0)
+        return float(np.fmin([own.gap / max(map(abs, own)) for own in brackets], 1).max(initial=0))
 
     def to_dict(self) -> dict[str, Any]:
         """Each event's measures, as plain values that JSON can hold. Infinity becomes None."""
@@ -127,7 +130,10 @@ class Importance(Tabular, Mapping[str, Measures]):
             return -round(own.upper if math.isnan(own.inner_upper) else own.inner_upper, 12)
 
         rows = [
-            [event, *(" to ".join(dict.fromkeys(f"{end:.4g}" for end in own)) for own in self[event])]
+            [
+                event,
+                *(" to ".join(dict.fromkeys(f"{end:.4g}" for end in own)) for own in self[event]),
+            ]
             for event in sorted(self, key=rank)[:PRINTED_ROWS]
         ]
         if len(self) > len(rows):
@@ -260,17 +266,22 @@ class _Search:
         statistics.note_gap(0, "shared trees", status)
         statistics.lap("shared trees")
         witness = _Witness(self._tree, self._evaluation.follower())
-        return Importance(self._tree.net.nodes[self._tree.top].name, events, witness, status, statistics)
+        return Importance(
+            self._tree.net.nodes[self._tree.top].name, events, witness, status, statistics
+        )
 
 
-class _Witness(NamedTuple):
+@dataclass
+class _Witness:
     tree: FaultTree
     follower: Callable[[dict[int, int]], bytes]
 
     def __call__(self, event: str, attained: Attained) -> Network:
         sides, occurs = bytearray(self.follower(attained.chosen)), self.tree.occurs
         sides[self.tree.names.index(event)] = attained.side
-        turned = [side ^ (own[0] and side < 2) for side, own in zip(sides, occurs.values(), strict=True)]
+        turned = [
+            side ^ (own[0] and side < 2) for side, own in zip(sides, occurs.values(), strict=True)
+        ]
         return decode(self.tree.net, [(variable, 0) for variable in occurs], bytes(turned))
 
 

@@ -19,15 +19,15 @@ cdef enum:
 cdef class Compiler:
     """Works through the gates, and can pause. `order` lists the variables, or is None for theirs.
 
-    With `chances` it prunes outward, to `most` new splits in each step. For each variable in the
-    order, they are the probabilities of false and of true at its lower end, and then at its upper.
+    With `chances` it prunes outward, where a subtree is reached less often than `least`. For each
+    variable in the order, they are the probabilities of false and of true at its lower end, and then at its upper.
     """
 
     cdef Module module
     cdef Arena arena
     cdef Meter* meter
     cdef Workspace workspace
-    cdef int32_t most
+    cdef double least
     cdef int32_t* levels     # each variable's place in the order
     cdef int32_t* last_uses  # for each gate, the last gate that needs it
     # All that garbage collection keeps: each gate's tree; the present gate's `inputs`, deepest
@@ -42,7 +42,7 @@ cdef class Compiler:
     cdef int32_t count       # the next to be brought up to date, or zero
     cdef int64_t next_collection
 
-    def __cinit__(self, Module module not None, order=None, chances=None, bint is_upper=False, int32_t most=0):
+    def __cinit__(self, Module module not None, order=None, chances=None, bint is_upper=False, double least=0):
         cdef int32_t at, widest = 1, variables = len(module.inputs)
         cdef double* numbers
         self.module, self.arena, self.meter = module, Arena(module.budget), &module.budget.meter
@@ -54,7 +54,7 @@ cdef class Compiler:
             numbers = <double*>self.arena.take(4 * variables, sizeof(double))
             for at in range(4 * variables):
                 numbers[at] = chances[at]
-            self.workspace.chances, self.workspace.is_upper, self.most = numbers, is_upper, most
+            self.workspace.chances, self.workspace.is_upper, self.least = numbers, is_upper, least
         for at in range(module.gate_count):
             widest = max(widest, module.gates[at + 1].first - module.gates[at].first)
         self.root_count = module.gate_count + 2 * <int64_t>widest + 1
@@ -152,13 +152,13 @@ cdef class Compiler:
             if self.count == 0:
                 self.count = min(gate.threshold, self.taken + 1)
             while self.count >= max(least, 1):
+                self.tidy()
                 if not (
                     self.step(AND, self.inputs[self.taken], self.counts[self.count - 1], &both)
                     and self.step(OR, self.counts[self.count], both, self.counts + self.count)
                 ):
                     return False
                 self.count -= 1
-                self.tidy()
             if least > 0:
                 self.counts[least - 1] = FALSE
             self.inputs[self.taken], self.count = FALSE, 0
@@ -168,12 +168,12 @@ cdef class Compiler:
         return True
 
     cdef inline int step(self, Operation operation, int32_t first, int32_t second, int32_t* node) except -1 nogil:
-        cdef int32_t since = self.workspace.pool.split_count
-        if not self.workspace.combine(operation, first, second, node):
-            return False
-        if self.most:
-            self.workspace.prune(node, since, self.most)
-        return True
+        if self.workspace.chances == NULL:
+            return self.workspace.combine(operation, first, second, node)
+        # Only whole steps are kept, so each count makes both of its steps or neither.
+        return (operation == OR or self.meter.work <= self.workspace.pause_at) and (
+            self.workspace.combine_pruned(operation, first, second, self.least, node)
+        )
 
     cdef inline int tidy(self) except -1 nogil:
         if self.workspace.pool.split_count > self.next_collection:

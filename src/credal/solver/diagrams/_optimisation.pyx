@@ -3,9 +3,9 @@
 cimport cython
 from libc.math cimport INFINITY, isinf
 from libc.stdint cimport int32_t, int64_t, uint8_t
-from libc.string cimport memcpy, memset
+from libc.string cimport memcmp, memcpy, memset
 
-from credal._budget cimport Arena
+from credal._budget cimport Arena, Meter, release, reserve
 from credal.solver.diagrams._passes cimport FREE, HIGH, LOW, Chance, Passes, Range
 from credal.solver.numerics._real cimport (
     Number, Wide, absolute, boxed, greatest, is_negative, is_zero, least, less, minus, normalised,
@@ -21,18 +21,17 @@ cdef double ROUNDING = tolerances.ROUNDING
 
 cdef enum:
     MOST_LEVELS = 100  # of Dinkelbach's method, which mostly needs three
-    ATTEMPTS = 4       # among which the work of one call is split
 
 
-# A variable that was put at one end, and whether its other end is still to be searched.
-cdef struct Decision:
-    int32_t variable
-    bint has_other
+cdef struct Region:
+    Wide floor
+    int64_t sides  # where in `store` each variable's side is
 
 
 @cython.final
+@cython.no_gc_clear
 cdef class Minimum:
-    """Branch and bound over the ends of the variables' outer ranges.
+    """Best-first branch and bound over the ends of the variables' outer ranges.
 
     The leaves have `numerators`, and `denominators` that are not negative; or none, for a plain
     expectation. A member whose denominator is zero counts only if its numerator is negative.
@@ -40,35 +39,43 @@ cdef class Minimum:
 
     cdef Passes passes
     cdef Arena arena
+    cdef Meter* meter
     cdef Wide* numerators
     cdef Wide* denominators
     cdef bint is_linear
     cdef double tolerance
+    cdef Chance* searched  # the ranges that the regions are of
+    cdef Region* heap      # the open ones; after them, those whose room in `store` is free
+    cdef int64_t open_count
+    cdef int64_t made_count
+    cdef uint8_t* store
     cdef uint8_t* region
     cdef uint8_t* trial
     cdef uint8_t* best
-    cdef Decision* trail
-    cdef Wide floor     # no member is below it
-    cdef Wide value     # that of `best`
-    cdef Wide size      # the same with each numerator's absolute value
-    cdef Wide level     # the one being proved
-    cdef double stride  # the share of the gap that the next level is to close
+    cdef Wide floor  # no member is below it
+    cdef Wide level  # no member of a closed region is below it
+    cdef Wide value  # that of `best`
     cdef bint has_best
     cdef readonly int64_t regions
 
     def __cinit__(self, Passes passes not None, numerators, denominators, double tolerance):
         cdef int32_t leaf, leaves = passes.pool.value_count, count = passes.count
         self.passes, self.arena = passes, Arena(passes.tree.forest.budget)
+        self.meter = self.arena.meter
         self.is_linear, self.tolerance = denominators is None, tolerance
         self.numerators = <Wide*>self.arena.take(2 * leaves, sizeof(Wide))
         self.denominators = self.numerators + leaves
-        self.trail = <Decision*>self.arena.take(count, sizeof(Decision) + 3)
-        self.region = <uint8_t*>(self.trail + count)
+        self.searched = <Chance*>self.arena.zeros(count + 1, 2 * sizeof(Chance) + 3)
+        self.region = <uint8_t*>(self.searched + 2 * count)
         self.trial, self.best = self.region + count, self.region + 2 * count
         for leaf in range(leaves):
             self.numerators[leaf] = wide(numerators[leaf])
             self.denominators[leaf] = wide(1 if self.is_linear else denominators[leaf])
-        self.floor, self.value, self.stride = Wide(-INFINITY, 0), Wide(INFINITY, 0), 0.5
+        self.floor = Wide(-INFINITY, 0)
+
+    def __dealloc__(self):
+        release(self.meter, self.heap)
+        release(self.meter, self.store)
 
     @property
     def outer(self):
@@ -82,39 +89,38 @@ cdef class Minimum:
 
     @property
     def is_settled(self):
-        """Whether the best member is within the tolerance of the bound."""
-        return self.has_best and not below(self.floor, self.goal())
+        """Whether more work cannot raise the bound."""
+        return self.made_count > 0 and self.open_count == 0
 
-    def narrow(self, double work, start=0.0):
-        """Bound at the root, from a level near the answer, and then branch for so much work."""
-        cdef Wide first = wide(start)
-        cdef int64_t share = <int64_t>min(work / ATTEMPTS, 2.0 ** 60)
-        cdef bint is_last
-        cdef int attempt
+    def narrow(self, double work, ceiling=0.0):
+        """Branch for so much work. For a ratio, `ceiling` is a value that the least is not above."""
+        cdef Wide start = wide(ceiling)
+        cdef int64_t end
         with nogil:
-            self.bound_root(first)
-            for attempt in range(ATTEMPTS if share else 0):
-                if self.has_best and not below(self.floor, self.goal()):
+            memset(self.region, FREE, self.passes.count)
+            self.passes.use_outer(self.region)
+            if not self.made_count or memcmp(self.searched, self.passes.ends, 2 * self.passes.count * sizeof(Chance)):
+                memcpy(self.searched, self.passes.ends, 2 * self.passes.count * sizeof(Chance))
+                self.bound_root(start)
+            end = self.meter.work + <int64_t>min(work, 2.0 ** 60)
+            while self.open_count:
+                self.raise_floor(self.level if below(self.level, self.heap[0].floor) else self.heap[0].floor)
+                if not below(self.floor, self.level):
+                    self.open_count = 0
+                elif self.meter.work >= end:
                     break
-                self.level = self.goal() if self.has_best else first
-                is_last = attempt == 0 or isinf(self.floor.mantissa) or not self.has_best
-                if not is_last:
-                    self.level = plus(self.floor, scaled(minus(self.level, self.floor), self.stride))
-                if self.prove(share):
-                    self.raise_floor(self.level)
-                    self.stride = min(1.5 * self.stride, 0.75)
-                elif is_last and attempt:
-                    break
-                elif attempt:
-                    self.stride /= 2
+                else:
+                    self.branch()
+            if not self.open_count:
+                self.raise_floor(self.level)
             self.passes.rest()
 
-    cdef Wide goal(self) noexcept nogil:
-        if isinf(self.value.mantissa):
-            return self.value
-        return minus(
-            self.value, greatest(scaled(absolute(self.value), self.tolerance), scaled(self.size, CANCELLATION))
-        )
+    cdef Wide under(self, Wide value, Wide size, double share) noexcept nogil:
+        """The level that is within a share of the tolerance of a value."""
+        if isinf(value.mantissa):
+            return value
+        size = greatest(scaled(absolute(value), self.tolerance), scaled(size, CANCELLATION))
+        return minus(value, scaled(size, share))
 
     cdef void raise_floor(self, Wide level) noexcept nogil:
         if below(self.value, level):
@@ -147,117 +153,138 @@ cdef class Minimum:
     cdef int try_rounded(self) except -1 nogil:
         """Each free variable goes to the end that its splits gain most by."""
         cdef int32_t at
+        cdef Wide value, size
         for at in range(self.passes.count):
             self.trial[at] = self.region[at]
             if self.region[at] == FREE:
                 self.trial[at] = less(self.passes.gains[2 * at], self.passes.gains[2 * at + 1])
                 if is_zero(self.passes.gains[2 * at + self.trial[at]]) and self.has_best:
                     self.trial[at] = self.best[at]
-        return self.try_member()
-
-    cdef int try_member(self) except -1 nogil:
-        cdef Wide value, size
+        if self.has_best and not memcmp(self.trial, self.best, self.passes.count):
+            return 0
         self.passes.use_outer(self.trial)
         self.passes.forward(False)
         value = self.ratio(&size)
         if below(value, self.value):
             memcpy(self.best, self.trial, self.passes.count)
-            self.value, self.size, self.has_best = value, size, True
+            self.value, self.has_best, size = value, True, self.under(value, size, 1)
+            if below(size, self.level):
+                self.level = size
             if below(value, self.floor):
                 self.floor = value
         return 0
 
     cdef int bound_root(self, Wide level) except -1 nogil:
-        """Dinkelbach's method, with each split free to choose."""
+        """Start anew. For a ratio, Dinkelbach's method gives the least if each split may choose."""
         cdef Wide margin, found, size
         cdef int32_t turn
-        if self.has_best:  # the ranges may have narrowed since
-            memcpy(self.trial, self.best, self.passes.count)
-            self.value, self.has_best = Wide(INFINITY, 0), False
-            self.try_member()
-        memset(self.region, FREE, self.passes.count)
+        self.value, self.has_best, self.open_count = Wide(INFINITY, 0), False, 0
+        self.level = self.value if self.is_linear else level
         if self.is_linear:
             self.relax(Wide(0, 0), &margin)
             self.passes.forward(True)
             self.try_rounded()
-            self.raise_floor(margin)
-            return 0
-        for turn in range(MOST_LEVELS):
+            self.raise_floor(plus(margin, self.least_prices()))
+        for turn in range(0 if self.is_linear else MOST_LEVELS):
             self.relax(level, &margin)
-            if turn and not is_negative(margin):
+            if not is_negative(margin):
                 self.raise_floor(level)
-                break
+                if turn:
+                    break
             self.passes.forward(True)
             found = self.ratio(&size)
             self.try_rounded()
-            if isinf(found.mantissa):  # no bound; or no denominator, and then no margin below zero
-                if not is_negative(margin):
-                    self.raise_floor(level)
+            if isinf(found.mantissa):
                 break
-            level = minus(found, greatest(scaled(absolute(found), self.tolerance / 2), scaled(size, CANCELLATION / 2)))
-        return 0
+            level = self.under(found, size, 0.5)
+        return self.push(self.floor)
 
-    cdef int prove(self, int64_t work) except -1 nogil:
-        """Whether no member is below `level`, which falls when a better member is found."""
-        cdef int64_t end = self.passes.meter.work + work
-        cdef int32_t depth = 0, variable
-        memset(self.region, FREE, self.passes.count)
-        while self.passes.meter.work < end:
-            variable = self.bound_region(&depth)
-            if isinf(self.level.mantissa):
-                return True
-            if variable >= 0:
-                self.region[variable] = self.trial[variable]
-                self.trail[depth] = Decision(variable, True)
-                depth += 1
-                continue
-            while depth and not self.trail[depth - 1].has_other:
-                depth -= 1
-                self.region[self.trail[depth].variable] = FREE
-            if depth == 0:
-                return True
-            self.trail[depth - 1].has_other = False
-            self.region[self.trail[depth - 1].variable] ^= 1
-        return False
+    cdef Wide least_prices(self) noexcept nogil:
+        """What it costs, at least, that each variable takes one end in all its splits."""
+        cdef Wide total = Wide(0, 0)
+        cdef int32_t at
+        for at in range(self.passes.count):
+            total = plus(total, least(self.passes.prices[2 * at], self.passes.prices[2 * at + 1]))
+        return total
 
-    cdef int bound_region(self, int32_t* depth) except -2 nogil:
-        """The variable to branch on, or -1 if the level is proved here. Ends that cost too much go."""
+    cdef int branch(self) except -1 nogil:
+        """Close the lowest region, or else rule out the ends that cost too much, and split it."""
         cdef const Wide* gains = self.passes.gains
         cdef const Wide* prices = self.passes.prices
-        cdef Wide margin, conflict, worst
-        cdef int32_t at, chosen
+        cdef Wide floor = self.pop(), level, margin, spare, lead, worst = Wide(0, 0)
+        cdef int32_t at, side, chosen = -1
         while True:
             self.regions += 1
-            self.relax(self.level, &margin)
+            level = self.level
+            self.relax(level, &margin)
             if not is_negative(margin):
-                return -1
+                return 0
             self.passes.forward(True)
-            for at in range(self.passes.count):
-                margin = plus(margin, least(prices[2 * at], prices[2 * at + 1]))
+            margin = plus(margin, self.least_prices())
             if not is_negative(margin):
-                return -1
+                return 0
             self.try_rounded()
-            if not (self.has_best and below(self.goal(), self.level)):
-                break
-            self.level = self.goal()
             if isinf(self.level.mantissa):
-                return -1
-        chosen, worst = -1, Wide(0, 0)
+                return 0
+            if not below(self.level, level):
+                break
         for at in range(self.passes.count):
-            if self.region[at] != FREE:
-                continue
-            conflict = least(gains[2 * at], gains[2 * at + 1])
-            if less(worst, conflict):
-                chosen, worst = at, conflict
+            lead = least(gains[2 * at], gains[2 * at + 1])
+            if less(worst, lead):
+                chosen, worst = at, lead
         if chosen < 0:  # the relaxation is the member that was just tried
-            return -1
+            return 0
+        spare = Wide(0, 0)
+        if not (self.is_linear or isinf(floor.mantissa)):
+            self.relax(floor, &spare)
         for at in range(self.passes.count):
-            conflict = absolute(minus(prices[2 * at], prices[2 * at + 1]))
-            if self.region[at] == FREE and at != chosen and not is_negative(plus(margin, conflict)):
+            lead = absolute(minus(prices[2 * at], prices[2 * at + 1]))
+            if self.region[at] == FREE and at != chosen and not is_negative(plus(margin, lead)):
                 self.region[at] = less(prices[2 * at + 1], prices[2 * at])
-                self.trail[depth[0]] = Decision(at, False)
-                depth[0] += 1
-        return chosen
+        for side in range(2):
+            lead = plus(margin, minus(prices[2 * chosen + side], least(prices[2 * chosen], prices[2 * chosen + 1])))
+            self.region[chosen] = side
+            if not is_negative(lead):
+                continue
+            if self.is_linear:
+                self.push(greatest(floor, plus(level, lead)))
+            elif less(Wide(0, 0), spare):  # the margin is concave, so it lies above the chord
+                self.push(plus(floor, times(minus(level, floor), quotient(spare, minus(spare, lead)))))
+            else:
+                self.push(floor)
+        return 0
+
+    cdef int push(self, Wide floor) except -1 nogil:
+        """Keep the present region. Of equal floors, the latest is taken first."""
+        cdef int64_t at = self.open_count, sides
+        if at == self.made_count:
+            reserve(self.meter, &self.store, (at + 1) * self.passes.count + 1)
+            reserve(self.meter, &self.heap, (at + 1) * sizeof(Region))
+            self.heap[at].sides = at * self.passes.count
+            self.made_count += 1
+        sides = self.heap[at].sides
+        memcpy(self.store + sides, self.region, self.passes.count)
+        while at and not below(self.heap[(at - 1) // 2].floor, floor):
+            self.heap[at] = self.heap[(at - 1) // 2]
+            at = (at - 1) // 2
+        self.heap[at] = Region(floor, sides)
+        self.open_count += 1
+        return 0
+
+    cdef Wide pop(self) noexcept nogil:
+        """Make the lowest region the present one, and return its floor."""
+        cdef Region top = self.heap[0], last = self.heap[self.open_count - 1]
+        cdef int64_t at = 0, child = 1
+        self.open_count -= 1
+        while child < self.open_count:
+            child += child + 1 < self.open_count and below(self.heap[child + 1].floor, self.heap[child].floor)
+            if not below(self.heap[child].floor, last.floor):
+                break
+            self.heap[at], at, child = self.heap[child], child, 2 * child + 1
+        self.heap[at] = last
+        self.heap[self.open_count] = top
+        memcpy(self.region, self.store + top.sides, self.passes.count)
+        return top.floor
 
 
 def narrow_module(Passes passes not None, double work, list searches):

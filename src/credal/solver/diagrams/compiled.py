@@ -11,6 +11,7 @@ from credal.solver.diagrams._modules import Module
 from credal.solver.diagrams._optimisation import Minimum, narrow_module
 from credal.solver.diagrams._passes import Passes, Ranges
 from credal.solver.diagrams.circuit import Circuit
+from credal.solver.diagrams.pruned import Pruned
 from credal.solver.diagrams.race import Race
 from credal.solver.diagrams.simplification import simplified
 
@@ -23,8 +24,8 @@ Ends = tuple[float, float, float, float]  # false and true at the low end, and t
 class Compiled:
     """Each group of outputs gets a top. No two groups may share an event.
 
-    `modules` has each before its user. One that is in `races` is not yet in `trees`, which has
-    each tree with the nodes of its variables.
+    `modules` has each before its user. One that is finished is in `trees`, with the nodes of its
+    variables. Any other is in `races` and in `pruned`.
     """
 
     def __init__(self, circuit: Circuit, groups: Sequence[Sequence[int]], budget: Budget) -> None:
@@ -35,6 +36,7 @@ class Compiled:
             del outputs[: len(group)]
         self.trees: dict[Module, tuple[Tree, list[int]]] = {}
         self.races: dict[Module, Race] = {}
+        self.pruned: dict[Module, Pruned] = {}
         for module in self.modules:
             self._begin(module)
 
@@ -48,6 +50,7 @@ class Compiled:
         except OutOfMemory:
             compiler = None
         self.races[module] = Race(module, compiler)
+        self.pruned[module] = Pruned(module, self.races[module].orders)
 
     @property
     def may_finish(self) -> bool:
@@ -59,7 +62,7 @@ class Compiled:
         for module, race in list(self.races.items()):
             if race.is_on and (found := race.lap()):
                 self.trees[module] = found[0], [module.inputs[at] for at in found[1]]
-                del self.races[module]
+                del self.races[module], self.pruned[module]
 
     def finish(self) -> None:
         """Make every tree, or raise at a limit."""
@@ -81,6 +84,7 @@ class Evaluation:
         }
         self.tops = [module for module in compiled.modules if module.node == TOP]
         self._inner = [module for module in compiled.modules if module.node != TOP]
+        self.has_moved = True  # whether the last call of `narrow` may have changed a range
         self._searches: dict[Module, list[Minimum | None]] = {}
 
     def enter_centres(self) -> None:
@@ -97,14 +101,15 @@ class Evaluation:
                 continue
             changed.add(module.node)
             if module not in self.passes:
-                lower, upper = self.compiled.races[module].bound(self.ranges)
-                self.ranges.narrow(module.node, lower[0], upper[0])
+                pruned = self.compiled.pruned[module]
+                self.ranges.narrow(module.node, pruned.lower[0], pruned.upper[0])
                 continue
             searches = self._searches.setdefault(module, [None] * 4)
             if self.passes[module].is_precise:
                 self.passes[module].enter_centre()
             else:
                 is_open |= narrow_module(self.passes[module], work, searches)
+        self.has_moved = bool(changed)
         return is_open
 
     def follower(self) -> Callable[[dict[int, int]], bytes]:

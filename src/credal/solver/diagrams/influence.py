@@ -1,8 +1,8 @@
 """How the top of a circuit depends on each event.
 
-With P₁ and P₀ its probability given the event and given its absence, the *slope* is P₁ − P₀, and the
-*lift* is the slope over P₀. Neither depends on the event's own probability. A module passes them on
-to its variables, which are independent of all else, so its extremes lead to theirs.
+With P₁ and P₀ its probability given the event and given its absence, the *slope* is P₁ − P₀, and
+the *lift* is the slope over P₀. Neither depends on the event's own probability. A module passes
+them on to its variables, which are independent of all else, so its extremes lead to theirs.
 """
 
 import math
@@ -86,7 +86,11 @@ class Influences:
 
     def _refine(self, node: int, work: float, tolerance: float) -> None:
         (module, variable), evaluation = self._places[node], self._evaluation
-        (tree, inputs), user, old = evaluation.compiled.trees[module], self.of[module.node], self.of[node]
+        (tree, inputs), user, old = (
+            evaluation.compiled.trees[module],
+            self.of[module.node],
+            self.of[node],
+        )
         passes = Passes(pair(tree, variable), module.node, inputs, evaluation.ranges)
         centre, minima = passes.distribution(), list[Minimum]()
 
@@ -112,7 +116,8 @@ class Influences:
             for lift in dict.fromkeys(user.lifts)
             for end in (extremes(1, (0, 1)) if lift == math.inf else extremes(lift, (1, 1 + lift)))
         ]
-        found = [({}, centre)] + [
+        found: list[tuple[dict[int, int], list[Number]]] = [({}, centre)]
+        found += [
             (dict(zip(inputs, sides, strict=True)), passes.distribution(sides))
             for sides in dict.fromkeys(minimum.sides for minimum in minima)
             if sides is not None
@@ -148,4 +153,6 @@ def _around(effect: Effect, error: Number) -> Influence:
     if error <= abs(effect.slope) * FINEST_TOLERANCE:
         error = Number(0)
     low, high = (effect._replace(slope=effect.slope + error * sign) for sign in (-1, 1))
-    return Influence((float(low.slope), float(high.slope)), (low.lift, high.lift), [effect] * 4, True)
+    return Influence(
+        (float(low.slope), float(high.slope)), (low.lift, high.lift), [effect] * 4, True
+    )

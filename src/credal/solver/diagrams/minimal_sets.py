@@ -42,7 +42,7 @@ class MinimalSets:
     def count(self) -> int:
         """How many sets there are.
 
-        A split's counts by order are the digits of one whole number, so a product joins two families.
+        A split's counts by order are the digits of one whole number, so products join families.
         """
         total = self._fold(1, -1)
         if self._most == len(self._costs) or not total:
@@ -95,7 +95,9 @@ class MinimalSets:
                     choices = self._choices_at(split)
                     if rank + 1 < len(choices):
                         more = choices[rank + 1][0] - choices[rank][0]
-                        heapq.heappush(heap, (cost + more, next(turns), order, rank + 1, waiting, taken))
+                        heapq.heappush(
+                            heap, (cost + more, next(turns), order, rank + 1, waiting, taken)
+                        )
                     chosen, rank = choices[rank][1], 0
                     order += self._taking(chosen)[1] - self._least[split][1]
                     part, later = self._parts[chosen], (self._highs[chosen], later)

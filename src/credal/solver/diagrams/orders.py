@@ -83,7 +83,9 @@ def _by_forces(gates: _Gates, start: list[int]) -> list[int]:
     places = np.argsort(start).astype(float).tolist()
     for inputs in gates.inputs[gates.count :]:
         places.append(sum([places[node] for node in inputs]) / max(len(inputs), 1))
-    groups = [[gate, *inputs] for gate, inputs in enumerate(gates.inputs[gates.count :], gates.count)]
+    groups = [
+        [gate, *inputs] for gate, inputs in enumerate(gates.inputs[gates.count :], gates.count)
+    ]
     nodes, sizes = np.concatenate(groups), np.array([len(group) for group in groups])
     owners, degrees, at = np.repeat(range(len(groups)), sizes), np.bincount(nodes), np.array(places)
     for _ in range(parameters.FORCE_ROUNDS):

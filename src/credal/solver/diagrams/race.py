@@ -1,6 +1,5 @@
-"""Compiling a module: exactly, in a race of orders; or outward, with ever less pruning."""
+"""Compiling a module exactly, in a race of orders."""
 
-import math
 from contextlib import suppress
 
 from credal._budget import OutOfMemory
@@ -8,7 +7,6 @@ from credal._trees import Tree
 from credal.solver import parameters
 from credal.solver.diagrams._compilation import Compiler
 from credal.solver.diagrams._modules import Module
-from credal.solver.diagrams._passes import Ranges
 from credal.solver.diagrams.orders import other_orders
 
 
@@ -34,13 +32,12 @@ class Race:
     """The orders take turns. As the laps grow long, those that are behind get fewer."""
 
     def __init__(self, module: Module, begun: Compiler | None) -> None:
-        self.module, own = module, list(range(len(module.inputs)))
+        own = list(range(len(module.inputs)))
         others = other_orders(module)
-        self._orders = [own, *others]
+        self.orders = [*others[::-1], own]
         self._runners = [_Runner(begun, own)] if begun else []
         with suppress(OutOfMemory):
             self._runners += (_Runner(Compiler(module, order), order) for order in others)
-        self._most: float = parameters.FIRST_PRUNED_SIZE
 
     @property
     def is_on(self) -> bool:
@@ -62,24 +59,6 @@ class Race:
 
     def _handicapped(self, runner: _Runner) -> float:
         length = max(runner.next_work / parameters.EVEN_LAP, 1)
-        return float(runner.next_work * length ** (parameters.HANDICAP * self._runners.index(runner)))
-
-    def bound(self, ranges: Ranges) -> tuple[list[float], list[float]]:
-        """Lower and upper bounds on the outputs' probabilities, from larger trees on each call.
-
-        The worse half of the orders drops out each time.
-        """
-        found = [self._pruned(order, ranges) for order in self._orders]
-        gaps = [math.fsum(upper) - math.fsum(lower) for lower, upper in found]
-        ranked = sorted(range(len(found)), key=gaps.__getitem__)
-        self._orders = [self._orders[at] for at in ranked[: (len(found) + 1) // 2]]
-        self._most *= parameters.PRUNED_GROWTH
-        return found[ranked[0]]
-
-    def _pruned(self, order: list[int], ranges: Ranges) -> tuple[list[float], list[float]]:
-        chances, found = ranges.outer([self.module.inputs[at] for at in order]), []
-        for is_upper in (False, True):
-            compiler = Compiler(self.module, order, chances, is_upper, int(min(self._most, 2**30)))
-            compiler.run(math.inf)
-            found.append(compiler.bounds())
-        return found[0], found[1]
+        return float(
+            runner.next_work * length ** (parameters.HANDICAP * self._runners.index(runner))
+        )

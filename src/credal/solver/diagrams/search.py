@@ -10,7 +10,7 @@ from credal._budget import Budget, OutOfMemory
 from credal.arrays import Floats
 from credal.solver import parameters
 from credal.solver.diagrams._optimisation import Minimum
-from credal.solver.diagrams._passes import Passes
+from credal.solver.diagrams._passes import Passes, Ranges
 from credal.solver.diagrams.circuit import Circuit
 from credal.solver.diagrams.compiled import CENTRE, Compiled, Ends, Evaluation
 from credal.solver.numerics._real import Number
@@ -34,25 +34,28 @@ class CircuitProblem(NamedTuple):
     rest: int
     is_conditional: bool
 
+    def compiled(self, budget: Budget) -> Compiled:
+        """Its shared trees, as far as they are quickly made."""
+        return Compiled(self.circuit, ([self.rest], self.cells), budget)
+
 
 class DiagramSearch:
-    """Fills in brackets, and can be resumed. A member has a byte for each event: its end."""
+    """Fills in brackets, and can be resumed. A member has a number for each event: its end."""
 
     def __init__(
         self,
         problem: CircuitProblem,
+        compiled: Compiled,
         brackets: SearchState,
         work_limit: float,
         tick: Callable[[], None],
-        budget: Budget,
-        compiled: Compiled | None = None,
     ) -> None:
-        self._problem, self._brackets, self._tick, self._budget = problem, brackets, tick, budget
-        self._start, self._work_limit = budget.work, work_limit
-        groups = [problem.rest], problem.cells
-        self._compiled = compiled or Compiled(problem.circuit, groups, budget)
-        self._cells = np.arange(len(problem.cells), dtype=np.int32)
+        self._problem, self._brackets, self._tick = problem, brackets, tick
+        self._compiled, self._budget = compiled, compiled.budget
+        self._start, self._work_limit = self._budget.work, work_limit
+        self._cells = np.arange(len(problem.cells))
         self._pruning_work, self._may_prune = 0, True
+        self._outward: Ranges | None = None  # while some modules are only bounded
         self._exact: Evaluation | None = None
         self._minima: dict[int, Minimum] = {}
         self._round_work = 0.0
@@ -71,7 +74,7 @@ class DiagramSearch:
         self._brackets.statistics.lap("compilation")
         exact = self._exact = self._exact or self._enter_centre()
         while self._open_ends():
-            if self._budget.work - self._start > work:
+            if self._round_work and self._budget.work - self._start > work:
                 return Status.RUNNING
             if self._work_limit < 0:
                 return Status.WORK_LIMIT
@@ -104,11 +107,16 @@ class DiagramSearch:
         self._brackets.statistics.lap(PRUNED)
 
     def _bound_outward(self) -> None:
+        turns = self._compiled.pruned.values()
+        if self._outward is None or sum(pruned.lap(self._outward) for pruned in turns):
+            self._prove_outward()
+
+    def _prove_outward(self) -> None:
         evaluation = Evaluation(self._compiled, self._problem.ends)
         evaluation.narrow(0)
-        top = evaluation.tops[-1]
-        if race := self._compiled.races.get(top):
-            lower, upper = map(np.array, race.bound(evaluation.ranges))
+        self._outward, top = evaluation.ranges, evaluation.tops[-1]
+        if race := self._compiled.pruned.get(top):
+            lower, upper = np.array([race.lower, race.upper])
         for end in self._open_ends():
             if race:
                 floor = Number(self._least_ratio(end.values, lower, upper))
@@ -125,7 +133,9 @@ class DiagramSearch:
         order = values.argsort()
         masses = np.where(np.tri(len(order), dtype=bool), upper[order], lower[order])
         totals = masses.sum(1)
-        return float(((masses @ values[order])[totals > 0] / totals[totals > 0]).min(initial=math.inf))
+        return float(
+            ((masses @ values[order])[totals > 0] / totals[totals > 0]).min(initial=math.inf)
+        )
 
     def _prove(self, end: End, floor: Number, method: str) -> None:
         if math.isfinite(float(floor)):
@@ -134,7 +144,9 @@ class DiagramSearch:
     def _minimum(self, top: Passes, end: End) -> Minimum:
         numerators = np.zeros(len(self._problem.cells) + 1)
         numerators[self._cells + 1] = end.values
-        denominators = [0, *[1] * len(self._problem.cells)] if self._problem.is_conditional else None
+        denominators = (
+            [0, *[1] * len(self._problem.cells)] if self._problem.is_conditional else None
+        )
         return Minimum(top, numerators.tolist(), denominators, end.tolerance / 2)
 
     def _enter_centre(self) -> Evaluation:
@@ -142,12 +154,12 @@ class DiagramSearch:
         evaluation.enter_centres()
         rest, top = (evaluation.passes[module] for module in evaluation.tops)
         masses = top.distribution()
-        self._cells = np.flatnonzero(list(map(bool, masses[1:]))).astype(np.int32)
+        self._cells = np.flatnonzero(list(map(bool, masses[1:])))
         if not (rest.distribution()[1] and len(self._cells)):
             raise NoMember
         brackets, shares = self._brackets, self._shares(masses)
         brackets.keep_cells(self._cells, self._compiled.node_count)
-        member = np.full(len(self._problem.ends), CENTRE, np.uint8)
+        member = np.full(len(self._problem.ends), float(CENTRE))
         brackets.start(member, np.array(shares, float), lambda values: _mean(values, shares))
         if all(own[:2] == own[2:] for own in self._problem.ends):
             brackets.close(PHASE)
@@ -163,17 +175,29 @@ class DiagramSearch:
         """One round, with twice the work of the last. Returns whether another could help."""
         start, work = self._budget.work, min(self._round_work, self._work_limit / 4)
         may_gain, top = evaluation.narrow(work), evaluation.passes[evaluation.tops[-1]]
-        ends = self._open_ends()
+        ends, may_have_moved = self._open_ends(), evaluation.has_moved
         for end in ends:
-            if end.is_settled or ((covered := self._brackets.covered()) is not None and covered[end.index]):
+            if end.is_settled or (
+                (covered := self._brackets.covered()) is not None and covered[end.index]
+            ):
                 continue
-            minimum = self._minima[end.index] = self._minima.get(end.index) or self._minimum(top, end)
-            regions = minimum.regions
+            minimum = self._minima[end.index] = self._minima.get(end.index) or self._minimum(
+                top, end
+            )
+            regions, tried = minimum.regions, None if may_have_moved else minimum.sides
             minimum.narrow(work, end.inner)
             self._brackets.statistics.nodes += minimum.regions - regions
-            if (sides := minimum.sides) is not None and (shares := self._shares(top.distribution(sides))):
-                member = evaluation.follower()(dict(zip(self._compiled.trees[evaluation.tops[-1]][1], sides, strict=True)))
-                found = Incumbent(_mean(end.values, shares), np.frombuffer(member, np.uint8), np.array(shares, float))
+            if (sides := minimum.sides) not in (None, tried) and (
+                shares := self._shares(top.distribution(sides))
+            ):
+                member = evaluation.follower()(
+                    dict(zip(self._compiled.trees[evaluation.tops[-1]][1], sides, strict=True))
+                )
+                found = Incumbent(
+                    _mean(end.values, shares),
+                    np.array(list(member), float),
+                    np.array(shares, float),
+                )
                 self._brackets.offer(end, found)
             self._prove(end, minimum.outer, PHASE)
             may_gain |= not minimum.is_settled

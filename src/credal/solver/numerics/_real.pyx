@@ -18,8 +18,11 @@ cdef Wide unboxed(object number) except *:
 cdef class Number:
     """A float whose exponent has no limit."""
 
-    def __init__(self, double value):
-        self.value = normalised(value, 0)
+    def __init__(self, double value, long long exponent=0):
+        self.value = normalised(value, exponent)
+
+    def __reduce__(self):
+        return Number, (self.value.mantissa, self.value.exponent)
 
     def __add__(self, other):
         return boxed(plus(self.value, unboxed(other)))

@@ -1,0 +1,3 @@
+from credal.solver.diagrams._modules import Module
+
+def heaviest_first(module: Module) -> list[int]: ...
