@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
@@ -30,6 +31,8 @@ def run(language, code, names):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_page(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
+    for file in ROOT.glob("docs/*.xml"):
+        shutil.copy(file, tmp_path)
     text, names = page.read_text("utf-8"), {}
     for language, code, printed in EXAMPLE.findall(text):
         run(language, code, names)

@@ -37,6 +37,7 @@ from credal.model.gates import Gate
 from credal.model.network import Network
 from credal.model.node import Node
 from credal.model.noisy import NoisyMax, NoisyOr
+from credal.model.perturbation import perturb
 from credal.model.sets import CredalSet, Intervals, Vertices
 from credal.plot.dot import to_dot
 from credal.solver.statistics import Statistics, Status
@@ -98,6 +99,7 @@ __all__ = [
     "load",
     "load_evidence",
     "marginals",
+    "perturb",
     "plot",
     "probability",
     "query",

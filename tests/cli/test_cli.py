@@ -92,9 +92,11 @@ def test_convert_and_info(run, tmp_path):
 
 
 def test_zeros_are_contaminated_unless_they_are_kept(run, tmp_path):
-    line = "query asia --contaminate 0.1 --nodes either -t either -e tub=no -e lung=no --json"
-    assert json.loads(run(line)[1])["upper"][0] == pytest.approx(0.1)
-    assert json.loads(run(line, "--keep-zeros")[1])["upper"][0] == 0
+    credal.save(credal.example("asia"), tables := tmp_path / "asia.bif")
+    line = "query --contaminate 0.1 --nodes either -t either -e tub=no -e lung=no --json"
+    assert json.loads(run(line, tables)[1])["upper"][0] == pytest.approx(0.1)
+    assert json.loads(run(line, tables, "--keep-zeros")[1])["upper"][0] == 0
+    assert json.loads(run(line, "asia")[1])["upper"][0] == 0  # there it is a gate
     credal.save(credal.Network([credal.Node("A", ["x", "y"], [0, 1])]), path := tmp_path / "a.json")
     for flags, radius in (([], 0.5), (["--keep-zeros"], 1)):
         found = json.loads(run("robustness -t A --json", path, *flags)[1])

@@ -152,7 +152,7 @@ def robustness(
     >>> import credal
     >>> found = credal.robustness(credal.example("asia"), "bronc", {"dysp": "yes"})
     >>> found.best, round(found.lower, 2)
-    ('yes', 0.14)
+    ('yes', 0.15)
     """
     limits.setdefault("tolerance", DEFAULT_TOLERANCE)
     settings, question = start_clock(**limits), parse_question(net, target, evidence)

@@ -12,6 +12,7 @@ from credal.io.networks.orders import ORDERS
 from credal.model.contamination import contaminate
 from credal.model.network import Network
 from credal.model.node import Node
+from credal.model.perturbation import perturb
 from credal.tolerances import DEFAULT_TOLERANCE
 
 Options = argparse.Namespace
@@ -51,11 +52,12 @@ def add_network(parser: Parser) -> None:
     parser.add_argument(
         "--upper", metavar="FILE", help="upper bounds; the first file has the lower"
     )
+    widen = parser.add_mutually_exclusive_group().add_argument
+    widen("--contaminate", type=float, metavar="EPSILON", help="widen the rows by this share")
+    widen("--ratio", type=float, metavar="FACTOR", help="widen each entry by this factor")
+    widen("--distance", type=float, help="widen each entry by this much")
     parser.add_argument(
-        "--contaminate", type=float, metavar="EPSILON", help="widen the rows by this share"
-    )
-    parser.add_argument(
-        "--nodes", action="append", metavar="NAME", help="contaminate only this node; repeatable"
+        "--nodes", action="append", metavar="NAME", help="widen only this node; repeatable"
     )
     parser.add_argument(
         "--keep-zeros", action="store_true", help="contaminate no entry that is zero"
@@ -95,12 +97,17 @@ def network(options: Options) -> Network:
     """The network that the arguments describe."""
     name, how = options.network, loading(options)
     net = load(name, options.upper, **how) if options.upper else open_network(name, **how)
-    if options.contaminate is None:
-        if options.nodes or options.keep_zeros:
-            flag = "--nodes" if options.nodes else "--keep-zeros"
-            raise QueryError(f"{flag} needs --contaminate")
-        return net
-    return contaminate(net, options.contaminate, nodes=options.nodes, keep_zeros=options.keep_zeros)
+    if options.contaminate is not None:
+        return contaminate(
+            net, options.contaminate, nodes=options.nodes, keep_zeros=options.keep_zeros
+        )
+    if options.keep_zeros:
+        raise QueryError("--keep-zeros needs --contaminate")
+    if (options.ratio, options.distance) != (None, None):
+        return perturb(net, ratio=options.ratio, distance=options.distance, nodes=options.nodes)
+    if options.nodes:
+        raise QueryError("--nodes needs --contaminate, --ratio or --distance")
+    return net
 
 
 def add_target(parser: Parser) -> None:

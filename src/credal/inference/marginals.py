@@ -159,7 +159,7 @@ def marginals(
     >>> import credal
     >>> net = credal.contaminate(credal.example("asia"), 0.05)
     >>> credal.marginals(net, {"xray": "yes"})["lung"].upper.round(4).tolist()
-    [0.6703, 0.8003]
+    [0.6685, 0.7521]
     """
     settings = start_clock(**limits)
     question = Question(net, (), False, parse_states(net, evidence, "evidence"))

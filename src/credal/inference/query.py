@@ -103,8 +103,8 @@ def query(
     >>> credal.query(net, "lung", {"xray": "yes"})
     P(lung | xray=yes)
     state  lower     upper
-    yes    0.199652  0.670281
-    no     0.329719  0.800348
+    yes    0.247943  0.668478
+    no     0.331522  0.752057
     Exact.
     """
     settings = start_clock(tolerance, time_limit, memory_limit, threads, work_limit)

@@ -138,8 +138,8 @@ class Estimate(StateIntervals):
     >>> credal.query(net, "lung", {"xray": "yes"}, method=credal.TreeElimination())
     P(lung | xray=yes)
     state  lower     upper
-    yes    0.199652  0.670281
-    no     0.329719  0.800348
+    yes    0.247943  0.668478
+    no     0.331522  0.752057
     An estimate, with no guarantee.
     """
 

@@ -152,7 +152,7 @@ def expectation(
     >>> credal.expectation(net, "lung", {"yes": -100, "no": 0}, {"xray": "yes"})
     E(value of lung | xray=yes)
     lower     upper
-    -67.0281  -19.9652
+    -66.8478  -24.7943
     Exact.
     """
     settings = start_clock(**limits)

@@ -14,6 +14,7 @@ from credal.model.checks import RowError
 from credal.model.network import Network
 from credal.model.rows import Rows
 from credal.model.sets import CredalSet, Vertices
+from credal.model.widening import widened
 from credal.tolerances import NARROW_INTERVAL, SUM_ROUNDING
 
 LISTED_STATES = 6  # of intervals; more may have too many vertices
@@ -109,17 +110,11 @@ def contaminate(
     """
     if not isinstance(epsilon, Real) or not 0 <= epsilon <= 1:
         raise ModelError(f"epsilon must lie between 0 and 1, not {epsilon!r}")
-    names = [nodes] if isinstance(nodes, str) else nodes
-    chosen = range(len(net)) if names is None else {net.index(name) for name in names}
-    if epsilon == 0:
-        return net
-    widened = (
-        node.with_parameters(widen(rows, float(epsilon), (rows.upper > 0) | (not keep_zeros)))
-        if index in chosen and len(rows := node.parameters)
-        else node
-        for index, node in enumerate(net)
-    )
-    return Network(widened, net.description)
+
+    def mixed(rows: Rows) -> Rows:
+        return widen(rows, float(epsilon), (rows.upper > 0) | (not keep_zeros))
+
+    return widened(net, nodes, mixed if epsilon else None)
 
 
 def widen(rows: Rows, epsilon: float, receive: Flags) -> Rows:

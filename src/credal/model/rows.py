@@ -67,6 +67,14 @@ class Rows(Sequence[CredalSet]):
         """Whether every row is a single distribution."""
         return self.lower is self.upper or not (self.shaped or (self.lower != self.upper).any())
 
+    @property
+    def ends(self) -> tuple[Floats, Floats]:
+        """The attainable bounds of every row, even where that takes linear programs."""
+        lower, upper = self.lower.copy(), self.upper.copy()
+        for row, own in self.shaped.items():
+            lower[row], upper[row] = own.lower, own.upper
+        return lower, upper
+
     def take(self, order: Iterable[int]) -> "Rows":
         """These rows in another order."""
         old = list(order)

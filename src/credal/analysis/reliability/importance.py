@@ -127,7 +127,8 @@ class Importance(Tabular, Mapping[str, Measures]):
     def _cells(self) -> tuple[list[str], list[list[str]]]:
         def rank(event: str) -> float:
             own = self[event].fussell_vesely
-            return -round(own.upper if math.isnan(own.inner_upper) else own.inner_upper, 12)
+            share = own.upper if math.isnan(own.inner_upper) else own.inner_upper
+            return -float(f"{share:.9g}")  # so that equal events keep their order
 
         rows = [
             [

@@ -114,8 +114,10 @@ def _noisy_or(
         return None
     misses = (np.array(alone)[:, 0] / leak[0]).clip(0, 1)
     spared = leak[0] * np.where(cases == 1, misses, 1).prod(1)
-    # Rounding alone may part them. The absolute term allows for the subtraction from one.
-    if not np.allclose(rows, np.c_[spared, 1 - spared], KEPT_SUM_ERROR, [0, KEPT_SUM_ERROR]):
+    # A noisy-OR takes the effect as one less its absence; a rare logit's effect has more digits.
+    if (rows[:, 1] != 1 - rows[:, 0]).any() or not np.allclose(
+        rows[:, 0], spared, KEPT_SUM_ERROR, 0
+    ):
         return None
     links: dict[str, dict[object, object]] = {
         parent: {own[1]: [miss, 1 - miss]}

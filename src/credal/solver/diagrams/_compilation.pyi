@@ -9,7 +9,7 @@ class Compiler:
     def __init__(
         self,
         module: Module,
-        order: Sequence[int] | None = ...,
+        order: Sequence[int],
         chances: Sequence[float] | None = ...,
         is_upper: bool = ...,
         least: float = ...,

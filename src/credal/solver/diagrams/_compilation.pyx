@@ -17,7 +17,7 @@ cdef enum:
 
 @cython.final
 cdef class Compiler:
-    """Works through the gates, and can pause. `order` lists the variables, or is None for theirs.
+    """Works through the gates, and can pause. `order` lists the variables.
 
     With `chances` it prunes outward, where a subtree is reached less often than `least`. For each
     variable in the order, they are the probabilities of false and of true at its lower end, and then at its upper.
@@ -42,13 +42,13 @@ cdef class Compiler:
     cdef int32_t count       # the next to be brought up to date, or zero
     cdef int64_t next_collection
 
-    def __cinit__(self, Module module not None, order=None, chances=None, bint is_upper=False, double least=0):
+    def __cinit__(self, Module module not None, order, chances=None, bint is_upper=False, double least=0):
         cdef int32_t at, widest = 1, variables = len(module.inputs)
         cdef double* numbers
         self.module, self.arena, self.meter = module, Arena(module.budget), &module.budget.meter
         self.workspace = Workspace(Forest((2,) * variables, False, module.budget), len(module.outputs) + 1)
         self.levels = <int32_t*>self.arena.take(variables, sizeof(int32_t))
-        for at, variable in enumerate(range(variables) if order is None else order):
+        for at, variable in enumerate(order):
             self.levels[<int32_t>variable] = at
         if chances is not None:
             numbers = <double*>self.arena.take(4 * variables, sizeof(double))

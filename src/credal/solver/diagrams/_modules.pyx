@@ -19,6 +19,15 @@ cdef class Module:
         """The number of its gates' inputs."""
         return self.gates[self.gate_count].first
 
+    def targets(self):
+        """The variables by which the outputs differ: those that their gates take in both signs."""
+        cdef int32_t gate, at
+        cdef set found = set()
+        for gate in self.outputs if len(self.outputs) > 1 else ():
+            for at in range(self.gates[gate].first, self.gates[gate + 1].first) if gate >= 0 else ():
+                found.add(~self.literals[at])
+        return {own // 2 for own in found if own >= 0 and own ^ 1 in found}
+
     def gate_inputs(self):
         """Each gate's inputs, without signs. The variables are numbered first, and the gates next."""
         cdef int32_t gate, at, count = len(self.inputs)

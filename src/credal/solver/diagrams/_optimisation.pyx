@@ -183,6 +183,8 @@ cdef class Minimum:
         if self.is_linear:
             self.relax(Wide(0, 0), &margin)
             self.passes.forward(True)
+            found = self.ratio(&size)
+            margin = minus(margin, scaled(minus(size, absolute(found)), ROUNDING))  # where terms cancel
             self.try_rounded()
             self.raise_floor(plus(margin, self.least_prices()))
         for turn in range(0 if self.is_linear else MOST_LEVELS):

@@ -11,6 +11,7 @@ from credal.solver.diagrams._modules import Module
 from credal.solver.diagrams._optimisation import Minimum, narrow_module
 from credal.solver.diagrams._passes import Passes, Ranges
 from credal.solver.diagrams.circuit import Circuit
+from credal.solver.diagrams.orders import own_order
 from credal.solver.diagrams.pruned import Pruned
 from credal.solver.diagrams.race import Race
 from credal.solver.diagrams.simplification import simplified
@@ -42,14 +43,15 @@ class Compiled:
 
     def _begin(self, module: Module) -> None:
         work = parameters.FIRST_COMPILATION + parameters.WORK_PER_INPUT * module.size
+        order = own_order(module)
         try:
-            compiler = Compiler(module)
+            compiler = Compiler(module, order)
             if compiler.run(work):
-                self.trees[module] = compiler.finish(), module.inputs
+                self.trees[module] = compiler.finish(), [module.inputs[at] for at in order]
                 return
         except OutOfMemory:
             compiler = None
-        self.races[module] = Race(module, compiler)
+        self.races[module] = Race(module, order, compiler)
         self.pruned[module] = Pruned(module, self.races[module].orders)
 
     @property

@@ -118,7 +118,10 @@ class Influences:
         ]
         found: list[tuple[dict[int, int], list[Number]]] = [({}, centre)]
         found += [
-            (dict(zip(inputs, sides, strict=True)), passes.distribution(sides))
+            (
+                {own: side for own, side in zip(inputs, sides, strict=True) if own != node},
+                passes.distribution(sides),
+            )
             for sides in dict.fromkeys(minimum.sides for minimum in minima)
             if sides is not None
         ]

@@ -33,13 +33,24 @@ class _Gates:
         return order
 
 
+def own_order(module: Module) -> list[int]:
+    """The first to try: its own numbering."""
+    return _targets_last(module, list(range(len(module.inputs))))
+
+
+def _targets_last(module: Module, order: list[int]) -> list[int]:
+    """Splits that came after a target would choose their ends by it, and loosen the bound."""
+    targets = module.targets()
+    return sorted(order, key=targets.__contains__) if targets else order
+
+
 def other_orders(module: Module) -> list[list[int]]:
-    """Those to try if its own numbering does not soon give a tree."""
+    """Those to try if that does not soon give a tree."""
     gates = _Gates(module)
     found = [largest := _largest_first(gates), _by_forces(gates, largest)]
     if len(module.inputs) * module.size <= parameters.MOST_ORDERING_WORK:
         found += [_fewest_new_first(gates), heaviest_first(module)]
-    return found
+    return [_targets_last(module, order) for order in found]
 
 
 def _largest_first(gates: _Gates) -> list[int]:

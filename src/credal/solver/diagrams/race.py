@@ -31,8 +31,7 @@ class _Runner:
 class Race:
     """The orders take turns. As the laps grow long, those that are behind get fewer."""
 
-    def __init__(self, module: Module, begun: Compiler | None) -> None:
-        own = list(range(len(module.inputs)))
+    def __init__(self, module: Module, own: list[int], begun: Compiler | None) -> None:
         others = other_orders(module)
         self.orders = [*others[::-1], own]
         self._runners = [_Runner(begun, own)] if begun else []
