@@ -39,6 +39,7 @@ from credal.model.node import Node
 from credal.model.noisy import NoisyMax, NoisyOr
 from credal.model.perturbation import perturb
 from credal.model.sets import CredalSet, Intervals, Vertices
+from credal.model.ties import Extensive, Shared
 from credal.plot.dot import to_dot
 from credal.solver.statistics import Statistics, Status
 from credal.trees import ProbabilityTree
@@ -57,6 +58,7 @@ __all__ = [
     "Dirichlet",
     "Estimate",
     "Explanation",
+    "Extensive",
     "FormatError",
     "Gate",
     "Importance",
@@ -80,6 +82,7 @@ __all__ = [
     "QueryError",
     "RejectionSampling",
     "Robustness",
+    "Shared",
     "SolverError",
     "Statistics",
     "Status",

@@ -6,8 +6,8 @@ from libc.string cimport memset
 
 from credal._budget cimport release, reserve, spend
 from credal._trees cimport (
-    NO_VARIABLE, Forest, Pool, Slot, Split, Tree, add_leaf, add_shared_split, check_room, copied, copy_splits, mixed,
-    resize_unique, take_slot,
+    NO_VARIABLE, Forest, Pool, Slot, Split, Tree, add_leaf, add_shared_split, check_room, copied,
+    copy_splits, mixed, resize_unique, take_slot,
 )
 
 
@@ -246,7 +246,9 @@ def minimal_sets(Tree tree not None):
             links[0] = sets[node] = sets[pool.links[2 * node]]
             workspace.combine(WITHOUT, sets[pool.links[2 * node + 1]], pool.links[2 * node], links + 1)
             if links[1] != FALSE:
-                add_shared_split(workspace.meter, workspace.pool, pool.splits[node].variable, links, sets + node)
+                add_shared_split(
+                    workspace.meter, workspace.pool, pool.splits[node].variable, links, sets + node
+                )
     return workspace.finish(sets[pool.root])
 
 
@@ -271,7 +273,9 @@ cdef int refill_tables(Workspace self) except -1 nogil:
     return 0
 
 
-cdef inline bint is_trivial(Operation operation, int32_t first, int32_t second, int32_t* result) noexcept nogil:
+cdef inline bint is_trivial(
+    Operation operation, int32_t first, int32_t second, int32_t* result
+) noexcept nogil:
     cdef int32_t neutral = TRUE if operation == AND else FALSE
     if operation <= OR:
         if second >= 0 or first == second:

@@ -264,7 +264,9 @@ cdef inline uint32_t mixed(uint32_t first, uint32_t second, uint32_t third) noex
     return ((word ^ word >> 32) + third) * 0xC2B2AE3D27D4EB4FULL >> 32
 
 
-cdef inline bint is_split(const Pool* pool, int32_t node, int32_t variable, const int32_t* links) noexcept nogil:
+cdef inline bint is_split(
+    const Pool* pool, int32_t node, int32_t variable, const int32_t* links
+) noexcept nogil:
     return (
         pool.links[2 * node] == links[0] and pool.links[2 * node + 1] == links[1]
         and pool.splits[node].variable == variable

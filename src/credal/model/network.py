@@ -1,13 +1,15 @@
 """A directed acyclic graph of nodes."""
 
 import graphlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, TypeVar, cast
 
 from credal.arrays import Floats
 from credal.errors import ModelError, UnknownName, nearest
 from credal.model.node import Node
 from credal.model.rows import Rows
+
+Place = tuple[int, int | None]
 
 _Derived = TypeVar("_Derived")
 
@@ -27,8 +29,8 @@ class Network:
     Raises
     ------
     ModelError
-        If a name is given twice, a parent is unknown, the arcs form a cycle, or a node's rows
-        do not fit its parents.
+        If a name is given twice, a parent is unknown, the arcs form a cycle, a node's rows do
+        not fit its parents, or a shared name has two different sets.
 
     Examples
     --------
@@ -47,6 +49,7 @@ class Network:
         "_nodes",
         "_order",
         "_parents",
+        "_shared",
     )
 
     def __init__(self, nodes: Iterable[Node], description: str = "") -> None:
@@ -62,7 +65,7 @@ class Network:
         states_at = [node.states for node in given].__getitem__
         pairs = zip(given, self._parents, strict=True)
         self._nodes = tuple([node.bound_to(tuple(map(states_at, own))) for node, own in pairs])
-        self._description = description
+        self._description, self._shared = description, _shared_places(self._nodes)
         self._derived: dict[object, object] = {}
 
     def _parent_positions(self, node: Node) -> tuple[int, ...]:
@@ -92,6 +95,14 @@ class Network:
     def topological_order(self) -> tuple[int, ...]:
         """The nodes' positions, with every parent before its children."""
         return self._order
+
+    @property
+    def shared(self) -> Mapping[str, tuple[Place, ...]]:
+        """Where each shared name is used: a node's position, and its row among the `parameters`.
+
+        The row is None for an extensive set.
+        """
+        return self._shared
 
     @property
     def is_precise(self) -> bool:
@@ -264,6 +275,28 @@ def _parents_first(nodes: list[Node], parents: tuple[tuple[int, ...], ...]) -> t
         fault = ModelError(f"the arcs form a cycle: {cycle}")
         fault.node = nodes[error.args[1][0]].name
         raise fault from None
+
+
+def _shared_places(nodes: tuple[Node, ...]) -> dict[str, tuple[Place, ...]]:
+    places: dict[str, list[Place]] = {}
+    sets: dict[str, object] = {}
+    for variable, node in enumerate(nodes):
+        rows = node.parameters
+        ties: Mapping[Any, str] = {None: rows.tables_tie} if rows.tables_tie else rows.ties
+        for row, name in ties.items():
+            own: object = rows.tables
+            if row is not None:  # of two states, the bounds say all
+                shape = rows.shaped.get(row) if len(node.states) > 2 else None
+                own = rows.lower[row].tolist(), rows.upper[row].tolist(), shape
+            places.setdefault(name, []).append((variable, row))
+            if sets.setdefault(name, own) != own:
+                first = nodes[places[name][0][0]].name
+                fault = ModelError(
+                    f"{name!r} is shared, but has one set in {first!r} and another in {node.name!r}"
+                )
+                fault.node = node.name
+                raise fault
+    return {name: tuple(own) for name, own in places.items()}
 
 
 def _all_precise(net: Network) -> bool:

@@ -15,6 +15,7 @@ from credal.errors import ModelError, UnknownName, nearest
 from credal.model.checks import RowError
 from credal.model.rows import Rows
 from credal.model.sets import CredalSet
+from credal.model.ties import Extensive
 
 States = tuple[str, ...]
 
@@ -56,7 +57,7 @@ class Node:
         The variable's name.
     states : iterable of str
         The names of its states, in order.
-    rows : dict, list or array_like
+    rows : dict, list, array_like or Extensive
         A `CredalSet` or a plain distribution for each configuration: in a dict by the parents'
         states (a tuple for several), a list with the last parent fastest, or an array of shape
         (parents..., states). A root may give its one row bare. A distribution whose sum is
@@ -308,6 +309,8 @@ class Node:
         states = len(self._states)
         if isinstance(rows, Rows) and rows.lower.shape[1] == states:
             return rows
+        if isinstance(rows, Extensive):
+            return Rows.of_tables(list(map(self._packed, rows.tables)), rows.shared)
         if isinstance(rows, CredalSet):
             rows = [rows]
         if isinstance(rows, str) or not isinstance(rows, Iterable):
@@ -322,6 +325,8 @@ class Node:
         if table.shape[-1] != states:
             raise RowError(f"there are {table.shape[-1]} probabilities for {states} states")
         if table.ndim == len(self._parents) + 1:
+            if self._parent_sizes not in (None, table.shape[:-1]):
+                raise self._error("its tables differ in shape")
             self._parent_sizes = table.shape[:-1]
         elif table.ndim > 2:
             raise self._error(f"a table of shape {table.shape} does not fit its parents")

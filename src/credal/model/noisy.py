@@ -1,6 +1,7 @@
 """Effects whose causes act apart from each other: the noisy-or, and the noisy-max."""
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from numbers import Real
 
 import numpy as np
@@ -150,7 +151,9 @@ class NoisyMax(Canonical):
     def _chain(self, names: Iterator[str]) -> list[Node]:
         """The leak's draw, then each cause's draw and the strongest so far."""
         states, own, absent = self._states, self._rows, self._absent()
-        rows = Rows(np.vstack([own.lower, absent]), np.vstack([own.upper, absent]), own.shaped)
+        rows = replace(
+            own, lower=np.vstack([own.lower, absent]), upper=np.vstack([own.upper, absent])
+        )
         ranks = np.array([self._ranking.index(state) for state in states])
         wins = np.eye(len(states))[np.argsort(ranks)[np.minimum.outer(ranks, ranks).ravel()]]
         stronger, nodes = Rows(wins, wins), [Node(next(names), states, rows.take([len(own) - 1]))]

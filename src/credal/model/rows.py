@@ -1,6 +1,6 @@
 """The rows of one node, packed into arrays."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, overload
 
@@ -9,6 +9,7 @@ import numpy as np
 from credal.arrays import Floats, frozen
 from credal.model.checks import RowError, attainable, distributions, numbers
 from credal.model.sets import CredalSet, Intervals, Vertices
+from credal.model.ties import Shared
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -18,18 +19,24 @@ class Rows(Sequence[CredalSet]):
     `lower` and `upper` hold every row's bounds, a row a line. They define the points and the rows
     of intervals. Any other row is in `shaped`, under its index. The bounds are attainable, unless
     that would take linear programs: then they only enclose the row, whose own ends are attainable.
+
+    `ties` has the name of each row that is shared. `tables` are those of an extensive set, and
+    `tables_tie` its name if it is shared. Without these three, the rows enclose the model.
     """
 
     lower: Floats
     upper: Floats
     shaped: dict[int, CredalSet] = field(default_factory=dict)
+    ties: dict[int, str] = field(default_factory=dict)
+    tables: tuple["Rows", ...] = ()
+    tables_tie: str | None = None
 
     def __post_init__(self) -> None:
         frozen(self.lower)
         frozen(self.upper)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Rows, (self.lower, self.upper, self.shaped)
+        return Rows, (self.lower, self.upper, self.shaped, self.ties, self.tables, self.tables_tie)
 
     @classmethod
     def of_points(cls, points: Floats) -> "Rows":
@@ -46,8 +53,10 @@ class Rows(Sequence[CredalSet]):
     def of_sets(cls, sets: Sequence[object], states: int) -> "Rows":
         """Rows from any mix of credal sets and plain distributions."""
         lower, upper = np.empty((2, len(sets), states))
-        shaped = {}
+        shaped, ties = {}, {}
         for index, given in enumerate(sets):
+            if isinstance(given, Shared):
+                ties[index], given = given.name, given.set
             try:
                 if isinstance(given, CredalSet):
                     least, most = given._enclosure
@@ -60,7 +69,21 @@ class Rows(Sequence[CredalSet]):
             except RowError as error:
                 raise RowError(str(error), index) from None
             lower[index], upper[index] = least, most
-        return cls(lower, upper if shaped or (lower != upper).any() else lower, shaped)
+        return cls(lower, upper if shaped or (lower != upper).any() else lower, shaped, ties)
+
+    @classmethod
+    def of_tables(cls, tables: Sequence["Rows"], tie: str | None = None) -> "Rows":
+        """The convex hull of whole tables."""
+        if any(
+            own.ties or own.tables or own.lower.shape != tables[0].lower.shape for own in tables
+        ):
+            raise RowError("the tables of an extensive set must have one shape, and no shared rows")
+        lowers, uppers = np.array([(own.lower, own.upper) for own in tables]).swapaxes(0, 1)
+        lower, upper, shaped = lowers.min(0), uppers.max(0), dict[int, CredalSet]()
+        if lower.shape[1] > 2 and all(own.is_precise for own in tables):
+            varying = np.flatnonzero((lower != upper).any(1)).tolist()
+            shaped = {row: Vertices(lowers[:, row]) for row in varying}
+        return cls(lower, upper, shaped, {}, tuple(tables), tie)
 
     @property
     def is_precise(self) -> bool:
@@ -79,8 +102,31 @@ class Rows(Sequence[CredalSet]):
         """These rows in another order."""
         old = list(order)
         shaped = {new: self.shaped[was] for new, was in enumerate(old) if was in self.shaped}
-        lower = self.lower[old]
-        return Rows(lower, lower if self.lower is self.upper else self.upper[old], shaped)
+        ties = {new: self.ties[was] for new, was in enumerate(old) if was in self.ties}
+        lower, tables = self.lower[old], tuple(own.take(old) for own in self.tables)
+        upper = lower if self.lower is self.upper else self.upper[old]
+        return Rows(lower, upper, shaped, ties, tables, self.tables_tie)
+
+    def with_sets(self, sets: Mapping[int, "Rows"]) -> "Rows":
+        """These rows, with some replaced: each by the one row of another `Rows`. Ties stay."""
+        if not sets:
+            return self
+        lower, upper = self.lower.copy(), self.upper.copy()
+        shaped = {row: own for row, own in self.shaped.items() if row not in sets}
+        for row, own in sets.items():
+            lower[row], upper[row] = own.lower[0], own.upper[0]
+            if own.shaped:
+                shaped[row] = own.shaped[0]
+        return Rows(lower, upper, shaped, self.ties)
+
+    def with_shared(self, sets: Mapping[str, "Rows"]) -> "Rows":
+        """The same, for the shared rows of these names."""
+        return self.with_sets({row: sets[name] for row, name in self.ties.items() if name in sets})
+
+    @property
+    def untied(self) -> "Rows":
+        """The same sets, each chosen apart from the others."""
+        return Rows(self.lower, self.upper, self.shaped) if self.ties or self.tables else self
 
     def __len__(self) -> int:
         return len(self.lower)
@@ -93,10 +139,11 @@ class Rows(Sequence[CredalSet]):
         if isinstance(index, slice):
             return [self[row] for row in range(len(self))[index]]
         row = range(len(self))[index]
-        if row in self.shaped:
-            return self.shaped[row]
         lower, upper = self.lower[row], self.upper[row]
-        return Vertices(lower[None]) if (lower == upper).all() else Intervals(lower, upper)
+        own = self.shaped.get(row) or (
+            Vertices(lower[None]) if (lower == upper).all() else Intervals(lower, upper)
+        )
+        return Shared(self.ties[row], own) if row in self.ties else own
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Rows):
@@ -104,7 +151,8 @@ class Rows(Sequence[CredalSet]):
         return (
             np.array_equal(self.lower, other.lower)
             and np.array_equal(self.upper, other.upper)
-            and self.shaped == other.shaped
+            and (self.shaped, self.ties) == (other.shaped, other.ties)
+            and (self.tables, self.tables_tie) == (other.tables, other.tables_tie)
         )
 
     def __hash__(self) -> int:

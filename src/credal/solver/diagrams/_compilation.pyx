@@ -20,7 +20,7 @@ cdef class Compiler:
     """Works through the gates, and can pause. `order` lists the variables.
 
     With `chances` it prunes outward, where a subtree is reached less often than `least`. For each
-    variable in the order, they are the probabilities of false and of true at its lower end, and then at its upper.
+    variable in the order, they are those of false and of true at its low end, and then at its high.
     """
 
     cdef Module module
@@ -99,18 +99,18 @@ cdef class Compiler:
 
     def run(self, double work):
         """Go on for so much work. Returns whether all gates are done."""
-        cdef Gate* gates = self.module.gates
         self.workspace.pause_at = self.meter.work + <int64_t>min(work, 2.0 ** 62)
         with nogil:
             while self.gate < self.module.gate_count:
                 if self.last_uses[self.gate] != UNUSED:
-                    if not (self.negate(gates + self.gate) if self.is_negation(self.gate) else self.count_up()):
+                    if not (self.negate() if self.is_negation(self.gate) else self.count_up()):
                         break
                 self.gate += 1
         self.workspace.pause_at = INT64_MAX
         return self.gate == self.module.gate_count
 
-    cdef int negate(self, const Gate* gate) except -1 nogil:
+    cdef int negate(self) except -1 nogil:
+        cdef const Gate* gate = self.module.gates + self.gate
         if not self.workspace.combine(NOT, self.trees[gate.negation], FALSE, self.trees + self.gate):
             return False
         if self.last_uses[gate.negation] == self.gate:
@@ -167,7 +167,7 @@ cdef class Compiler:
         self.counts[gate.threshold] = FALSE
         return True
 
-    cdef inline int step(self, Operation operation, int32_t first, int32_t second, int32_t* node) except -1 nogil:
+    cdef int step(self, Operation operation, int32_t first, int32_t second, int32_t* node) except -1 nogil:
         if self.workspace.chances == NULL:
             return self.workspace.combine(operation, first, second, node)
         # Only whole steps are kept, so each count makes both of its steps or neither.

@@ -70,7 +70,9 @@ cdef int condition(Passes passes, Wide if_false, Wide if_true, real* room, Wide*
                 times(chances[at + 1], odds[2 * pool.links[2 * node + 1] + branch]),
             )
             if real is double:
-                lost[2 * node + branch] = rounding(chances + at, odds + branch, lost + branch, pool.links + 2 * node)
+                lost[2 * node + branch] = rounding(
+                    chances + at, odds + branch, lost + branch, pool.links + 2 * node
+                )
     assign(reach + pool.root, 1)
     value = plus(times(worth[0], odds[2 * pool.root]), times(worth[1], odds[2 * pool.root + 1]))
     add_to_range(skipped, count, 0, count if pool.root < 0 else pool.splits[pool.root].variable, value)
@@ -87,7 +89,8 @@ cdef int condition(Passes passes, Wide if_false, Wide if_true, real* room, Wide*
                 times(value, chances[2 * variable + branch]),
             )
         branch = less(odds[2 * node + 1], odds[2 * node])
-        up_at, down_at = 2 * pool.links[2 * node + branch] + branch, 2 * pool.links[2 * node + 1 - branch] + branch
+        up_at = 2 * pool.links[2 * node + branch] + branch
+        down_at = 2 * pool.links[2 * node + 1 - branch] + branch
         value, terms = minus(odds[up_at], odds[down_at]), plus(odds[up_at], odds[down_at])
         if real is double:
             value += lost[up_at] - lost[down_at]
@@ -115,7 +118,9 @@ cdef inline double rounding(
     )
 
 
-cdef inline void add_to_range(real* tree, int32_t count, int32_t begin, int32_t end, real value) noexcept nogil:
+cdef inline void add_to_range(
+    real* tree, int32_t count, int32_t begin, int32_t end, real value
+) noexcept nogil:
     begin, end = begin + count, end + count
     while begin < end:
         if begin & 1:

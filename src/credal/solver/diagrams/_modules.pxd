@@ -6,8 +6,8 @@ from credal._budget cimport Arena, Budget
 
 cdef struct Gate:
     int32_t threshold
-    int32_t first    # of its inputs in `literals`; the next gate's `first` ends them
-    int32_t negation # an earlier gate that is its negation, or -1
+    int32_t first     # of its inputs in `literals`; the next gate's `first` ends them
+    int32_t negation  # an earlier gate that is its negation, or -1
 
 
 # A part of a circuit, in which only variables are negated. A literal is a gate's number, or

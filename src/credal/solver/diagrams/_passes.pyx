@@ -7,8 +7,8 @@ from libc.string cimport memset
 from credal._budget cimport Arena, Budget, release, reserve, spend
 from credal._trees cimport Pool, Tree
 from credal.solver.numerics._real cimport (
-    Wide, absolute, assign, assign_wide, boxed, is_zero, left_range, less, minus, normalised, plus, real, scaled,
-    times, to_double, watch_range, widened,
+    Wide, absolute, assign, assign_wide, boxed, is_zero, left_range, less, minus, normalised, plus,
+    real, scaled, times, to_double, watch_range, widened,
 )
 
 
@@ -52,10 +52,11 @@ cdef class Ranges:
     def outer(self, nodes):
         """For each node, false and true at the low end and then at the high, in one list."""
         cdef Chance* own
+        cdef int at
         found = []
         for node in nodes:
             own = self.at(node).outer
-            found += [to_double(own[0].no), to_double(own[0].yes), to_double(own[1].no), to_double(own[1].yes)]
+            found += [to_double((<Wide*>own)[at]) for at in range(4)]
         return found
 
     def plan(self):
