@@ -28,6 +28,8 @@ DUALITY_GAP = 2.0**-40
 LARGE_DUALITY_GAP = 2.0**-35
 # A polytope is not split where it is thinner than this share; that can only leave a wider gap.
 THINNEST_SPLIT = 2.0**-36
+# A shared point that rules the evidence out moves this share of the way to its set's centre.
+NUDGE = 2.0**-42
 # A ray's entries are no smaller than this, so that products of a few cannot underflow.
 SMALLEST_RAY_ENTRY = 1e-30
 

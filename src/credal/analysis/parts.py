@@ -1,7 +1,6 @@
 """The imprecise parts behind an answer, and the answer if one of them is fixed at its centre."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import cast
 
 import numpy as np
@@ -9,12 +8,12 @@ import numpy as np
 from credal._budget import Budget
 from credal.arrays import Floats, Ints
 from credal.inference.answering import answer
-from credal.inference.encoding import encode
+from credal.inference.encoding import ancestors, encode
 from credal.inference.question import Question
 from credal.inference.rewriting import centre_of, hidden_parent
-from credal.inference.witnesses import SIDES, Witnesses
+from credal.inference.witnesses import Witnesses
 from credal.model.expansion import expand, in_tables
-from credal.model.rows import Rows
+from credal.model.network import Network
 from credal.solver import parameters
 from credal.solver.diagrams.compiled import Compiled
 from credal.solver.diagrams.search import DiagramSearch
@@ -29,23 +28,71 @@ from credal.solver.search.state import SearchState
 from credal.solver.solve import Settings, run_search
 from credal.solver.statistics import Status
 
-Part = tuple[int, int | None]  # a variable, and one of its parameters or all
+Part = tuple[
+    int | str, int | None
+]  # a variable or a shared name; and one of its parameters, or all
 
 
-class Parts(ABC):
-    """Of one state's bounds. `rows` has the imprecise parameters in use, by variable."""
+class Parts:
+    """Of one state's bounds. `rows` has the imprecise parameters in use, by variable or shared name.
+
+    An extensive set has none: its rows cannot be fixed one at a time.
+    """
 
     def __init__(self, question: Question, indicator: Floats, settings: Settings) -> None:
         self._question, self._indicator, self._settings = question, indicator, settings
-        self.rows: dict[int, list[int]] = {}
+        self.rows: dict[int | str, list[int]] = {}
+        for owner, row in self._in_use():
+            self.rows.setdefault(owner, []).extend([] if row is None else [row])
+
+    def _in_use(self) -> Iterable[Part]:
+        (net, targets, _, allowed), found = self._question[:4], list[Part]()
+        for variable in ancestors(net, [*targets, *allowed]):
+            own = net.nodes[variable].parameters
+            for row in np.flatnonzero((own.lower != own.upper).any(1)).tolist():
+                if own.tables:
+                    found.append((own.tables_tie or variable, None))
+                else:
+                    found.append((own.ties[row], 0) if row in own.ties else (variable, row))
+        return dict.fromkeys(found)
 
     def attained(self, parts: Sequence[Part], budget: Budget) -> Iterator[tuple[float, float]]:
         """For as many parts as is quick, two values that members have when it is fixed."""
         return iter(())
 
-    @abstractmethod
     def solve(self, part: Part, share_of_time: float) -> SearchState:
-        """The brackets with a part fixed."""
+        """The brackets with a part fixed, by a query on the pinched network."""
+        (owner, row), net = part, self._question.net
+        nodes, places = list(net), dict[int, list[int | None]]()
+        if isinstance(owner, str):
+            for variable, own in net.shared[owner]:
+                places.setdefault(variable, []).append(own)
+        else:
+            places[owner] = [*self.rows[owner]] if row is None else [row]
+        for variable, chosen in places.items():
+            rows, centre = (
+                nodes[variable].parameters,
+                net.derived(centre_of).nodes[variable].parameters,
+            )
+            points = {own: centre.take([own]) for own in chosen if own is not None}
+            nodes[variable] = nodes[variable].with_parameters(
+                rows.with_sets(points) if points else centre
+            )
+        asked, settings = (
+            self._question._replace(net=Network(nodes)),
+            self._settings.with_time(share_of_time),
+        )
+        return answer(asked, Event(self._indicator), settings, lambda own: own.brackets)
+
+
+def parts_of(question: Question, indicator: Floats, settings: Settings, found: object) -> Parts:
+    """The quickest kind for the bounds whose witnesses were `found`."""
+    net = question.net
+    if not isinstance(found, Witnesses) or net.shared or any(own.parameters.tables for own in net):
+        return Parts(question, indicator, settings)
+    if found.origins is None:
+        return TableParts(question, indicator, settings, found)
+    return EventParts(question, indicator, settings)
 
 
 class TableParts(Parts):
@@ -54,38 +101,37 @@ class TableParts(Parts):
     def __init__(
         self, question: Question, indicator: Floats, settings: Settings, found: Witnesses
     ) -> None:
-        super().__init__(question, indicator, settings)
-        self._witnesses = [found.entries(int(indicator.argmax()), side) for side in SIDES]
+        self._witnesses = [
+            found.entries(int(indicator.argmax()) + at) for at in (0, len(indicator))
+        ]
         self._tables, self._solved = in_tables(question.net), found.rewritten.question.net
         expansion = question.net.derived(expand)
         self._sources = expansion.sources if expansion else {}
         self._model, budget = self._solved.derived(pack), Budget()
         presolve = Presolve(self._model, question.targets, question.allowed, budget)
         self._problem = Problem(presolve, budget)
+        super().__init__(question, indicator, settings)
+
+    def _in_use(self) -> Iterator[Part]:
+        """Only those that the evidence leaves."""
+        net, problem = self._tables, self._problem
         owners = {
             place: (variable, row)
             for variable, places in self._sources.items()
             for row, place in enumerate(places)
         }
-        for place in self._in_use():
-            variable, row = owners.get(place, place)
-            self.rows.setdefault(variable, []).append(row)
-
-    def _in_use(self) -> Iterator[tuple[int, int]]:
-        """The tables' imprecise rows that the evidence leaves in use."""
-        net, problem = self._tables, self._problem
         for variable in (own for own, _, _ in problem.graph() if own < len(net)):
             own, is_live = net.nodes[variable].rows, np.ones(1, bool)
             for parent in net.parent_positions[variable] if not own.is_precise else ():
                 states = range(len(net.nodes[parent].states))
                 is_live = np.outer(is_live, np.isin(states, problem.live_states(parent))).ravel()
             for row in np.flatnonzero(is_live & (own.lower != own.upper).any(1)).tolist():
-                yield variable, row
+                yield owners.get((variable, row), (variable, row))
 
     def _span(self, part: Part) -> Ints:
         """A part's entries, among all the model's."""
-        (variable, row), spans = part, []
-        places: Sequence[Part] = [part]
+        variable, row, spans = int(part[0]), part[1], []
+        places: Sequence[tuple[int, int | None]] = [(variable, row)]
         if sources := self._sources.get(variable):
             places = sources if row is None else [sources[row]]
         for variable, row in places:
@@ -110,41 +156,26 @@ class TableParts(Parts):
                 entries[span] = kept
             yield min(found), max(found)
 
-    def solve(self, part: Part, share_of_time: float) -> SearchState:
-        """By a query on the pinched network."""
-        (variable, row), net = part, self._question.net
-        node, centre = net.nodes[variable], net.derived(centre_of).nodes[variable].parameters.lower
-        own = node.parameters
-        lower, upper = own.lower.copy(), own.upper.copy()
-        chosen = slice(None) if row is None else slice(row, row + 1)
-        lower[chosen] = upper[chosen] = centre[chosen]
-        shaped = {at: kept for at, kept in own.shaped.items() if row not in (None, at)}
-        pinched = net.replace(node.with_parameters(Rows(lower, upper, shaped)))
-        asked, settings = (
-            self._question._replace(net=pinched),
-            self._settings.with_time(share_of_time),
-        )
-        return answer(asked, Event(self._indicator), settings, lambda own: own.brackets)
-
 
 class EventParts(Parts):
     """Where shared trees gave the bounds. The same trees serve whatever is fixed."""
 
     def __init__(self, question: Question, indicator: Floats, settings: Settings) -> None:
-        super().__init__(question, indicator, settings)
         self._problem, origins = encode(question)
         self._events = {origin: event for event, origin in enumerate(origins)}
-        for (variable, row), ends in zip(origins, self._problem.ends, strict=True):
-            if ends[:2] != ends[2:]:
-                self.rows.setdefault(variable, []).append(row)
         self._compiled: Compiled | None = None
+        super().__init__(question, indicator, settings)
+
+    def _in_use(self) -> Iterable[Part]:
+        pairs = zip(self._events, self._problem.ends, strict=True)
+        return [origin for origin, ends in pairs if ends[:2] != ends[2:]]
 
     def solve(self, part: Part, share_of_time: float) -> SearchState:
         """With its events' ranges shrunk to their middles."""
         (variable, row), problem, settings = part, self._problem, self._settings
         ends, budget = list(problem.ends), settings.budget
         for own in self.rows[variable] if row is None else [row]:
-            low_no, low, high_no, high = ends[event := self._events[variable, own]]
+            low_no, low, high_no, high = ends[event := self._events[int(variable), own]]
             ends[event] = ((low_no + high_no) / 2, (low + high) / 2) * 2
         brackets = SearchState(
             Event(self._indicator), settings.tolerance, budget, settings.statistics

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from credal._budget import OutOfMemory, OutOfTime
-from credal.analysis.parts import EventParts, Part, Parts, TableParts
+from credal.analysis.parts import Part, parts_of
 from credal.errors import Interrupted, LimitExceeded
 from credal.inference.bounds import COLUMNS
 from credal.inference.query import bounds_of
@@ -70,11 +70,8 @@ class Pincher:
         self.cell = int((widths >= (1 - EXACT) * widths.max()).argmax()) if cell is None else cell
         self.state = next(itertools.islice(question.states(), self.cell, None))
         self.whole = Ends(*(float(getattr(bounds, name).flat[self.cell]) for name in COLUMNS))
-        asked = question, (np.arange(len(bounds)) == self.cell).astype(float), settings
-        found = bounds._witnesses
-        self.parts: Parts = (
-            TableParts(*asked, found) if found.origins is None else EventParts(*asked)
-        )
+        indicator = (np.arange(len(bounds)) == self.cell).astype(float)
+        self.parts = parts_of(question, indicator, settings, bounds._witnesses)
         unknown = Ends(self.whole.lower, math.inf, -math.inf, self.whole.upper)
         is_wide = self.whole.upper - self.whole.lower > EXACT * self.whole.upper
         rows = self.parts.rows if is_wide else {}
@@ -131,11 +128,16 @@ class Pincher:
         """The interval's name and ends, and every part's share."""
         shares, nodes = [], self.question.net.nodes
         for (variable, row), ends in self.pinched.items():
-            node = nodes[variable]
-            label = None if row is None else node._label(row)
+            if isinstance(variable, str):
+                name, label = variable, None if row is None else "()"
+            else:
+                name, label = (
+                    nodes[variable].name,
+                    None if row is None else nodes[variable]._label(row),
+                )
             if ends.inner_lower == math.inf:
                 ends = ends._replace(inner_lower=math.nan, inner_upper=math.nan)
-            shares.append(Share(node.name, label, *self._share((variable, row)), ends))
+            shares.append(Share(name, label, *self._share((variable, row)), ends))
         names = (nodes[target].name for target in self.question.targets)
         event = ", ".join(map("=".join, zip(names, self.state, strict=True)))
         given = f" | {self.question.describe_evidence()}" if self.question.allowed else ""

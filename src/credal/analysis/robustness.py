@@ -14,7 +14,7 @@ from credal.inference.answering import answer
 from credal.inference.limits import Limits, Progress, documents_limits, start_clock
 from credal.inference.question import Evidence, Question, Target, parse_question
 from credal.inference.results import Tabular
-from credal.inference.witnesses import Solved, Witnesses
+from credal.inference.witnesses import Deferred, Solved, Witnesses
 from credal.model.contamination import contaminate
 from credal.model.network import Network
 from credal.solver.problem.objectives import Functions
@@ -60,7 +60,7 @@ class Robustness(Tabular):
         self._question, self.best, self.statistics = question, best, statistics
         self.lower, self.upper, self.status = 0.0, 1.0, Status.RUNNING
         self.rival: Hashable = None
-        self._witnesses: Witnesses | None = None
+        self._witnesses: Witnesses | Deferred | None = None
 
     @property
     def gap(self) -> float:

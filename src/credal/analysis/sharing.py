@@ -33,7 +33,7 @@ def shared_answer(
 
     An answer must not refer to its question. The settings' statistics are filled in either way.
     """
-    if suits_diagrams(question):  # which have no presolve
+    if not _may_share(question):
         return solver(question, settings)[0]
     cache, statistics = question.net.derived(_new_cache), settings.statistics
     key: Hashable = None
@@ -61,7 +61,7 @@ def shared_answer(
 def shared_query(net: Network, target: Target, evidence: Evidence | None, limits: Limits) -> Bounds:
     """As `query`. The title and the witnesses are this case's own."""
     settings, question = start_clock(**limits), parse_question(net, target, evidence)
-    if suits_diagrams(question):
+    if not _may_share(question):
         return bounds_of(question, settings)
     fields, *members = shared_answer(_bare_bounds, question, settings, limits)
     bounds = Bounds.__new__(Bounds)
@@ -69,6 +69,12 @@ def shared_query(net: Network, target: Target, evidence: Evidence | None, limits
     bounds._question, bounds.statistics = question, settings.statistics
     bounds._witnesses = Witnesses(to_tables(question), *members)
     return bounds
+
+
+def _may_share(question: Question) -> bool:
+    """Presolve knows neither shared trees nor shared rows."""
+    net = question.net
+    return not suits_diagrams(question) and (net.is_precise or not net.shared)
 
 
 def _bare_bounds(question: Question, settings: Settings) -> tuple[tuple[Any, ...], int]:

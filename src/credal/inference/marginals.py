@@ -7,7 +7,7 @@ from typing import Any, Unpack
 
 from credal._budget import Budget, OutOfMemory, OutOfTime
 from credal.errors import Interrupted
-from credal.inference.answering import answer, suits_elimination, vacuous_bounds
+from credal.inference.answering import answer, vacuous_bounds
 from credal.inference.bounds import Bounds, verdict
 from credal.inference.encoding import is_mostly_gates
 from credal.inference.limits import Limits, Progress, documents_limits, start_clock
@@ -15,6 +15,7 @@ from credal.inference.question import Evidence, Question, parse_states
 from credal.inference.results import Tabular
 from credal.inference.rewriting import Rewritten
 from credal.inference.swept import Swept
+from credal.inference.untied import suits_elimination
 from credal.inference.witnesses import CENTRE, Solved, Witnesses
 from credal.model.expansion import in_tables
 from credal.model.network import Network

@@ -17,6 +17,8 @@ from credal.model.expansion import expand, unused_names
 from credal.model.network import Network
 from credal.model.node import Node
 from credal.model.rows import Rows
+from credal.model.sets import CredalSet, Intervals
+from credal.model.ties import Shared
 from credal.solver.problem.packing import has_shaped_rows, pack, unpack
 
 
@@ -53,7 +55,7 @@ def event_as_target(question: Question, event: Allowed) -> Rewritten:
 
 def to_tables(question: Question) -> Rewritten:
     """The question as the general solver takes it: on tables, whose rows it can search."""
-    return expand_canonical(question).then(split_contaminations)
+    return choose_tables(question).then(expand_canonical).then(split_contaminations)
 
 
 def centre_of(net: Network) -> Network:
@@ -61,6 +63,36 @@ def centre_of(net: Network) -> Network:
     rewritten = to_tables(Question(net, (), False, {}))
     solved = rewritten.question.net
     return rewritten.carry_back(unpack(solved, solved.derived(pack).centre_entries))
+
+
+def choose_tables(question: Question) -> Rewritten:
+    """A hidden root, of which nothing is known, chooses the table of an extensive node."""
+    if (chosen := question.net.derived(_choose_tables)) is None:
+        return Rewritten(question)
+    return Rewritten(question._replace(net=chosen), (partial(_mixed_tables, question.net),))
+
+
+def _choose_tables(net: Network) -> Network | None:
+    nodes, names = list(net), unused_names(net, "choice")
+    for position, node in enumerate(net):
+        if tables := node.parameters.tables:
+            weights: CredalSet = Intervals(np.zeros(len(tables)), np.ones(len(tables)))
+            if (name := node.parameters.tables_tie) is not None:
+                weights = Shared(name, weights)
+            nodes.append(choice := Node(next(names), range(len(tables)), weights))
+            rows = [table[row] for row in range(len(node.rows)) for table in tables]
+            nodes[position] = Node(node.name, node.states, rows, [*node.parents, choice.name])
+    return Network(nodes) if len(nodes) > len(net) else None
+
+
+def _mixed_tables(net: Network, member: Network) -> Network:
+    def mixed(node: Node, own: Node) -> Node:
+        if not node.parameters.tables:
+            return own
+        table = np.einsum("h,...hx->...x", member[own.parents[-1]].table, own.table)
+        return node.with_rows(Rows.of_points(table.reshape(-1, len(node.states))))
+
+    return Network(map(mixed, net, member), net.description)
 
 
 def expand_canonical(question: Question) -> Rewritten:

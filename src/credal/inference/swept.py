@@ -79,10 +79,12 @@ class Swept:
 def _sweep(
     question: Question, settings: Settings, is_thorough: bool, budget: Budget
 ) -> Floats | None:
-    model = to_tables(question).question.net.derived(pack)
+    model, ends = to_tables(question).question.net.derived(pack), None
     with suppress(OutOfMemory, OutOfTime):
-        return all_bounds(model, question.allowed, is_thorough, budget, settings.statistics)
-    return None
+        ends = all_bounds(model, question.allowed, is_thorough, budget, settings.statistics)
+    if ends is not None and question.net.shared:  # of its members, only the centre is surely tied
+        ends[1:3] = ends[4]
+    return ends
 
 
 class _Bounded(EveryState):

@@ -11,10 +11,11 @@ from credal._budget import Budget, OutOfMemory
 from credal.arrays import Floats
 from credal.errors import QueryError, nearest
 from credal.inference.method import Method
+from credal.inference.narrowing import uses_in
 from credal.inference.potentials import NONE, Potentials, Source, TablePotentials, TreePotentials
 from credal.inference.question import Question
 from credal.inference.results import Estimate
-from credal.inference.rewriting import expand_canonical
+from credal.inference.rewriting import choose_tables, expand_canonical
 from credal.trees import KINDS, check_threshold
 
 RERATED_DEGREE = 32  # a variable in more potentials than this is rated again only at its turn
@@ -91,7 +92,9 @@ class TreeElimination(Method[TreeEstimate]):
         LimitExceeded
             If there is no answer within the budget.
         """
-        expanded = expand_canonical(question).question
+        expanded = choose_tables(question).then(expand_canonical).question
+        if any(len(places) > 1 for places in uses_in(expanded).values()):
+            raise QueryError("tree elimination tries only vertices, and shared rows need more")
         sizes = [len(node.states) for node in expanded.net]
         sources = _sources(expanded, sizes, budget)
         target = _one_target(question, sizes, sources, budget)

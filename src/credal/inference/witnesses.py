@@ -1,6 +1,6 @@
 """The members that attain the inner bounds."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ from credal.errors import LimitExceeded, QueryError
 from credal.inference.encoding import Encoding, Origin, decode
 from credal.inference.rewriting import Rewritten
 from credal.model.network import Network
+from credal.solver.diagrams.compiled import Compiled
 from credal.solver.problem._postsolve import compress, decompress, expand
 from credal.solver.problem._presolve import Presolve
 from credal.solver.problem._problem import Problem
@@ -42,26 +43,30 @@ class Witnesses(NamedTuple):
 
     def network(self, position: int, side: str) -> Network:
         """One member, as a precise network with every node."""
-        _check_request(side, self.members)
+        return self.member(_index(position, side, self.members))
+
+    def member(self, index: int) -> Network:
+        """That of an objective."""
         net = self.rewritten.question.net
         if net.is_precise:
             member = net
         elif self.origins is not None:
-            member = decode(net, self.origins, self._member(position, side))
+            member = decode(net, self.origins, self.members[index])
         else:
-            member = unpack(net, self.entries(position, side))
-        return self.rewritten.carry_back(member)
+            member = unpack(net, self.entries(index))
+        member = self.rewritten.carry_back(member)
+        if member.shared:  # so that any format can hold it
+            plain = (node.with_parameters(node.parameters.untied) for node in member)
+            return Network(plain, member.description)
+        return member
 
-    def _member(self, position: int, side: str) -> bytes:
-        return self.members[SIDES.index(side) * len(self.members) // 2 + position]
-
-    def entries(self, position: int, side: str) -> Floats:
+    def entries(self, index: int) -> Floats:
         """All the numbers of one member of the rewritten network, in the order of `pack`."""
         net, targets, _, allowed = self.rewritten.question
         model, budget = net.derived(pack), Budget()
         if self.members == CENTRE:
             return model.centre_entries
-        member = self._member(position, side)
+        member = self.members[index]
         presolve = Presolve(model, targets, allowed, budget)
         if self.objectives:
             entries = member_entries(presolve, self.objectives, np.frombuffer(member))
@@ -71,21 +76,22 @@ class Witnesses(NamedTuple):
 
 
 class Deferred(NamedTuple):
-    """The witnesses of one number, each made by a function when it is asked for."""
+    """Witnesses that are each made by a function, when they are asked for."""
 
     members: Sequence[Callable[[], Network]]
+    size: int = 0
 
-    def network(self, _position: int, side: str) -> Network:
+    def network(self, position: int, side: str) -> Network:
         """One member, as a precise network with every node."""
-        _check_request(side, self.members)
-        return self.members[SIDES.index(side)]()
+        return self.members[_index(position, side, self.members)]()
 
 
-def _check_request(side: str, members: Sequence[object]) -> None:
+def _index(position: int, side: str, members: Sequence[object]) -> int:
     if side not in SIDES:
         raise QueryError(f"the side must be 'lower' or 'upper', not {side!r}")
     if not members:
         raise LimitExceeded("there is no witness: no member was evaluated within the limits")
+    return SIDES.index(side) * len(members) // 2 + position
 
 
 class Solved(NamedTuple):
@@ -94,9 +100,17 @@ class Solved(NamedTuple):
     brackets: SearchState
     rewritten: Rewritten
     encoding: Encoding | None = None  # if it was solved on shared trees
+    compiled: Compiled | None = None
+    makers: Mapping[int, Callable[[], Network]] | None = None  # if each member is a key of these
 
-    def witnesses(self) -> Witnesses:
+    def witnesses(self) -> Witnesses | Deferred:
         """The members so far."""
+        if self.makers is None:
+            return self.stored_witnesses()
+        return Deferred([self.makers[int(member[0])] for member in self.brackets.members])
+
+    def stored_witnesses(self) -> Witnesses:
+        """Those of a search in which no rows are tied."""
         problem, members = self.brackets.problem, self.brackets.members
         if self.encoding:
             sides = [member.astype(np.uint8).tobytes() for member in members]

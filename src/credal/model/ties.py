@@ -1,6 +1,9 @@
 """Rows that are not chosen apart from each other: shared ones, and extensive sets of tables."""
 
 from collections.abc import Iterable, Mapping
+from typing import cast
+
+from numpy.typing import ArrayLike
 
 from credal.arrays import Floats
 from credal.errors import ModelError
@@ -46,7 +49,9 @@ class Shared(CredalSet):
         if isinstance(set, Shared):
             raise ModelError(f"the shared row {name!r} must hold a set, not another shared row")
         self.name = name
-        self.set: CredalSet = set if isinstance(set, CredalSet) else Vertices([set])  # type: ignore[list-item]
+        self.set: CredalSet = (
+            set if isinstance(set, CredalSet) else Vertices(cast("ArrayLike", [set]))
+        )
 
     @property
     def _ends(self) -> tuple[Floats, Floats]:

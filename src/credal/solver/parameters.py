@@ -323,3 +323,21 @@ MOST_TREE_CELLS = 1024
 FIRST_TRY = 200_000_000
 GENERAL_SHARE = 0.5
 NARROW_ELIMINATION = 100_000_000
+
+# --- Shared parameters
+
+# Work of the first untied answer, and of each with the shared sets narrowed.
+QUICK_SOLVE = 10_000_000
+# The most vertices that are searched by their weights; a larger set is only enclosed.
+MOST_WEIGHTS = 12
+# For affine forms: the axes in all, those of rows that are not shared, and the work of one box.
+MOST_AXES = 64
+MOST_FREE_AXES = 8
+DEAREST_BOX = 20_000_000
+BOXES_EXPECTED = 100
+# Work of the first turn of boxes, and of the longest.
+FIRST_BOXES = 2_000_000
+LONGEST_BOXES = 50_000_000
+# With this share of the time left, boxes that have not passed the untied answer give it the second.
+LAG_CHECK = 0.85
+UNTIED_SHARE = 0.95

@@ -5,8 +5,9 @@ from libc.math cimport INFINITY, isinf
 from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.string cimport memcmp, memcpy, memset
 
-from credal._budget cimport Arena, Meter, release, reserve
+from credal._budget cimport Arena, Meter
 from credal.solver.diagrams._passes cimport FREE, HIGH, LOW, Chance, Passes, Range
+from credal.solver.numerics._heap cimport Heap, below, free_heap, pop, push
 from credal.solver.numerics._real cimport (
     Number, Wide, absolute, boxed, greatest, is_negative, is_zero, least, less, minus, normalised,
     plus, quotient, scaled, times,
@@ -21,11 +22,6 @@ cdef double ROUNDING = tolerances.ROUNDING
 
 cdef enum:
     MOST_LEVELS = 100  # of Dinkelbach's method, which mostly needs three
-
-
-cdef struct Region:
-    Wide floor
-    int64_t sides  # where in `store` each variable's side is
 
 
 @cython.final
@@ -45,10 +41,7 @@ cdef class Minimum:
     cdef bint is_linear
     cdef double tolerance
     cdef Chance* searched  # the ranges that the regions are of
-    cdef Region* heap      # the open ones; after them, those whose room in `store` is free
-    cdef int64_t open_count
-    cdef int64_t made_count
-    cdef uint8_t* store
+    cdef Heap heap         # the open ones, each with its variables' sides
     cdef uint8_t* region
     cdef uint8_t* trial
     cdef uint8_t* best
@@ -61,7 +54,8 @@ cdef class Minimum:
     def __cinit__(self, Passes passes not None, numerators, denominators, double tolerance):
         cdef int32_t leaf, leaves = passes.pool.value_count, count = passes.count
         self.passes, self.arena = passes, Arena(passes.tree.forest.budget)
-        self.meter = self.arena.meter
+        self.meter = self.heap.meter = self.arena.meter
+        self.heap.block_size = count
         self.is_linear, self.tolerance = denominators is None, tolerance
         self.numerators = <Wide*>self.arena.take(2 * leaves, sizeof(Wide))
         self.denominators = self.numerators + leaves
@@ -74,8 +68,7 @@ cdef class Minimum:
         self.floor = Wide(-INFINITY, 0)
 
     def __dealloc__(self):
-        release(self.meter, self.heap)
-        release(self.meter, self.store)
+        free_heap(&self.heap)
 
     @property
     def outer(self):
@@ -90,28 +83,29 @@ cdef class Minimum:
     @property
     def is_settled(self):
         """Whether more work cannot raise the bound."""
-        return self.made_count > 0 and self.open_count == 0
+        return self.heap.made > 0 and self.heap.count == 0
 
     def narrow(self, double work, ceiling=0.0):
         """Branch for so much work. For a ratio, `ceiling` is a value that the least is not above."""
         cdef Wide start = wide(ceiling)
-        cdef int64_t end
+        cdef int64_t end, size = 2 * self.passes.count * sizeof(Chance)
         with nogil:
             memset(self.region, FREE, self.passes.count)
             self.passes.use_outer(self.region)
-            if not self.made_count or memcmp(self.searched, self.passes.ends, 2 * self.passes.count * sizeof(Chance)):
-                memcpy(self.searched, self.passes.ends, 2 * self.passes.count * sizeof(Chance))
+            if not self.heap.made or memcmp(self.searched, self.passes.ends, size):
+                memcpy(self.searched, self.passes.ends, size)
                 self.bound_root(start)
             end = self.meter.work + <int64_t>min(work, 2.0 ** 60)
-            while self.open_count:
-                self.raise_floor(self.level if below(self.level, self.heap[0].floor) else self.heap[0].floor)
+            while self.heap.count:
+                start = self.heap.entries[0].floor
+                self.raise_floor(self.level if below(self.level, start) else start)
                 if not below(self.floor, self.level):
-                    self.open_count = 0
+                    self.heap.count = 0
                 elif self.meter.work >= end:
                     break
                 else:
                     self.branch()
-            if not self.open_count:
+            if not self.heap.count:
                 self.raise_floor(self.level)
             self.passes.rest()
 
@@ -178,7 +172,7 @@ cdef class Minimum:
         """Start anew. For a ratio, Dinkelbach's method gives the least if each split may choose."""
         cdef Wide margin, found, size
         cdef int32_t turn
-        self.value, self.has_best, self.open_count = Wide(INFINITY, 0), False, 0
+        self.value, self.has_best, self.heap.count = Wide(INFINITY, 0), False, 0
         self.level = self.value if self.is_linear else level
         if self.is_linear:
             self.relax(Wide(0, 0), &margin)
@@ -199,7 +193,7 @@ cdef class Minimum:
             if isinf(found.mantissa):
                 break
             level = self.under(found, size, 0.5)
-        return self.push(self.floor)
+        return push(&self.heap, self.floor, self.region)
 
     cdef Wide least_prices(self) noexcept nogil:
         """What it costs, at least, that each variable takes one end in all its splits."""
@@ -213,7 +207,7 @@ cdef class Minimum:
         """Close the lowest region, or else rule out the ends that cost too much, and split it."""
         cdef const Wide* gains = self.passes.gains
         cdef const Wide* prices = self.passes.prices
-        cdef Wide floor = self.pop(), level, margin, spare, lead, worst = Wide(0, 0)
+        cdef Wide floor = pop(&self.heap, self.region), level, margin, spare, lead, worst = Wide(0, 0)
         cdef int32_t at, side, chosen = -1
         while True:
             self.regions += 1
@@ -244,49 +238,19 @@ cdef class Minimum:
             if self.region[at] == FREE and at != chosen and not is_negative(plus(margin, lead)):
                 self.region[at] = less(prices[2 * at + 1], prices[2 * at])
         for side in range(2):
-            lead = plus(margin, minus(prices[2 * chosen + side], least(prices[2 * chosen], prices[2 * chosen + 1])))
+            lead = minus(prices[2 * chosen + side], least(prices[2 * chosen], prices[2 * chosen + 1]))
+            lead = plus(margin, lead)
             self.region[chosen] = side
             if not is_negative(lead):
                 continue
             if self.is_linear:
-                self.push(greatest(floor, plus(level, lead)))
+                lead = greatest(floor, plus(level, lead))
             elif less(Wide(0, 0), spare):  # the margin is concave, so it lies above the chord
-                self.push(plus(floor, times(minus(level, floor), quotient(spare, minus(spare, lead)))))
+                lead = plus(floor, times(minus(level, floor), quotient(spare, minus(spare, lead))))
             else:
-                self.push(floor)
+                lead = floor
+            push(&self.heap, lead, self.region)
         return 0
-
-    cdef int push(self, Wide floor) except -1 nogil:
-        """Keep the present region. Of equal floors, the latest is taken first."""
-        cdef int64_t at = self.open_count, sides
-        if at == self.made_count:
-            reserve(self.meter, &self.store, (at + 1) * self.passes.count + 1)
-            reserve(self.meter, &self.heap, (at + 1) * sizeof(Region))
-            self.heap[at].sides = at * self.passes.count
-            self.made_count += 1
-        sides = self.heap[at].sides
-        memcpy(self.store + sides, self.region, self.passes.count)
-        while at and not below(self.heap[(at - 1) // 2].floor, floor):
-            self.heap[at] = self.heap[(at - 1) // 2]
-            at = (at - 1) // 2
-        self.heap[at] = Region(floor, sides)
-        self.open_count += 1
-        return 0
-
-    cdef Wide pop(self) noexcept nogil:
-        """Make the lowest region the present one, and return its floor."""
-        cdef Region top = self.heap[0], last = self.heap[self.open_count - 1]
-        cdef int64_t at = 0, child = 1
-        self.open_count -= 1
-        while child < self.open_count:
-            child += child + 1 < self.open_count and below(self.heap[child + 1].floor, self.heap[child].floor)
-            if not below(self.heap[child].floor, last.floor):
-                break
-            self.heap[at], at, child = self.heap[child], child, 2 * child + 1
-        self.heap[at] = last
-        self.heap[self.open_count] = top
-        memcpy(self.region, self.store + top.sides, self.passes.count)
-        return top.floor
 
 
 def narrow_module(Passes passes not None, double work, list searches):
@@ -323,11 +287,6 @@ def narrow_module(Passes passes not None, double work, list searches):
             common = greatest(minus(common, normalised(ROUNDING, 0)), Wide(0, 0))
         own.outer[side] = Chance(common, rare) if on_true else Chance(rare, common)
     return is_open
-
-
-cdef inline bint below(Wide one, Wide other) noexcept nogil:
-    """Either may be infinite."""
-    return one.mantissa < other.mantissa if isinf(one.mantissa) or isinf(other.mantissa) else less(one, other)
 
 
 cdef Wide wide(number) except *:

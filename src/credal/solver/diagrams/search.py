@@ -73,20 +73,14 @@ class DiagramSearch:
             self._tick()
         self._brackets.statistics.lap("compilation")
         exact = self._exact = self._exact or self._enter_centre()
-        while self._open_ends():
+        while self._brackets.open_ends():
             if self._round_work and self._budget.work - self._start > work:
                 return Status.RUNNING
             if self._work_limit < 0:
                 return Status.WORK_LIMIT
-            if not self._narrow(exact) and self._open_ends():
+            if not self._narrow(exact) and self._brackets.open_ends():
                 return Status.PRECISION_LIMIT
         return Status.CONVERGED
-
-    def _open_ends(self) -> list[End]:
-        brackets, covered = self._brackets, self._brackets.covered()
-        flags = brackets.open_flags() if covered is None else brackets.open_flags() & ~covered
-        ends = map(brackets.end, flags.nonzero()[0].tolist())
-        return [end for end in ends if not end.is_settled]
 
     def _compile(self) -> None:
         """Pruning gets a growing share of the work, so that any limit leaves a bracket."""
@@ -117,7 +111,7 @@ class DiagramSearch:
         self._outward, top = evaluation.ranges, evaluation.tops[-1]
         if race := self._compiled.pruned.get(top):
             lower, upper = np.array([race.lower, race.upper])
-        for end in self._open_ends():
+        for end in self._brackets.open_ends():
             if race:
                 floor = Number(self._least_ratio(end.values, lower, upper))
             else:
@@ -175,7 +169,7 @@ class DiagramSearch:
         """One round, with twice the work of the last. Returns whether another could help."""
         start, work = self._budget.work, min(self._round_work, self._work_limit / 4)
         may_gain, top = evaluation.narrow(work), evaluation.passes[evaluation.tops[-1]]
-        ends, may_have_moved = self._open_ends(), evaluation.has_moved
+        ends, may_have_moved = self._brackets.open_ends(), evaluation.has_moved
         for end in ends:
             if end.is_settled or (
                 (covered := self._brackets.covered()) is not None and covered[end.index]
@@ -208,7 +202,7 @@ class DiagramSearch:
             self._work_limit -= self._budget.work - start
         self._round_work = 2 * self._round_work or parameters.FIRST_BRANCHING
         self._brackets.statistics.lap(PHASE)
-        return may_gain or any(end not in ends for end in self._open_ends())
+        return may_gain or any(end not in ends for end in self._brackets.open_ends())
 
 
 def _mean(values: Floats, shares: list[Number]) -> Number:

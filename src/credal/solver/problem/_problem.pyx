@@ -205,6 +205,17 @@ cdef class Problem:
             for node in self.net.nodes[:self.net.node_count]
         ]
 
+    def imprecise_sources(self):
+        """The variable and the row, in the model, of each row that can vary."""
+        cdef Node node
+        cdef Row row
+        return [
+            (node.variable, row.source)
+            for node in self.net.nodes[:self.net.node_count]
+            for row in self.net.rows[node.first_row:node.first_row + node.row_count]
+            if row.kind != POINT
+        ]
+
     def live_states(self, int32_t variable):
         """The states of a variable of the model that can occur with the evidence."""
         cdef const uint8_t* live = self.presolve.live + self.presolve.model.state_starts[variable]

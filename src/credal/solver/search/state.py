@@ -1,6 +1,6 @@
 """What is known so far: for each objective a proved floor, and a member with its value."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -64,6 +64,12 @@ class SearchState:
         """The objectives that may need work. Floats are too coarse to judge those in `ends`."""
         return self.inner > (-np.inf if self.ends else self.outer)
 
+    def open_ends(self) -> list[End]:
+        """Those that are neither settled nor covered."""
+        covered = self.covered()
+        flags = self.open_flags() if covered is None else self.open_flags() & ~covered
+        return [end for end in map(self.end, flags.nonzero()[0].tolist()) if not end.is_settled]
+
     def end(self, index: int) -> End:
         """An objective's bracket, made when first needed since a joint target has many."""
         if index not in self.ends:
@@ -104,6 +110,26 @@ class SearchState:
             end.outer = end.inner = least
         else:
             self.sizes[index] = size
+
+    def adopt(self, other: "SearchState", indices: Sequence[int]) -> list[int]:
+        """Take those of another search's inner values that are better, and say which they are.
+
+        The first call must bring all. Each member is then its objective's number.
+        """
+        taken = []
+        for index in indices:
+            end, value = self.end(index), other.peek(index).inner
+            if not self.members or value < end.inner:
+                self.sizes[index] = other.sizes[index]
+                end.outer, end.inner = (
+                    self._not_beyond(end.outer, value, self.sizes.item(index)),
+                    value,
+                )
+                self.outer[index], self.inner[index] = float(end.outer), float(value)
+                taken.append(index)
+        if taken and not self.members:
+            self.members = list(np.arange(float(len(self.inner)))[:, None])
+        return taken
 
     def close(self, method: str = "elimination") -> None:
         """Note that no member is below any inner value."""

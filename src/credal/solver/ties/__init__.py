@@ -1,0 +1,1 @@
+"""Bounds over parameters that several rows share."""
