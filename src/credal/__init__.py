@@ -33,6 +33,7 @@ from credal.learning.estimators import Dirichlet, ImpreciseDirichlet, MaximumLik
 from credal.learning.learn import learn
 from credal.model.constraints import Constraints
 from credal.model.contamination import contaminate
+from credal.model.dynamic import unroll
 from credal.model.gates import Gate
 from credal.model.network import Network
 from credal.model.node import Node
@@ -113,4 +114,5 @@ __all__ = [
     "to_dot",
     "to_pgmpy",
     "to_pyagrum",
+    "unroll",
 ]
