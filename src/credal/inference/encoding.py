@@ -68,6 +68,15 @@ def is_mostly_gates(net: Network, variables: Iterable[int]) -> bool:
     return _are_enough(inputs, rows)
 
 
+def has_deep_tables(question: Question) -> bool:
+    """Whether some path passes many tables, as in a dynamic network, which elimination suits."""
+    net, depths = question.net, dict[int, int]()
+    for variable in ancestors(net, [*question.targets, *question.allowed]):
+        above = max([depths[parent] for parent in net.parent_positions[variable]], default=0)
+        depths[variable] = above + (not isinstance(net.nodes[variable], Canonical))
+    return max(depths.values(), default=0) > parameters.MOST_TABLE_DEPTH
+
+
 def _are_enough(inputs: int, rows: int) -> bool:
     if rows == 0:
         return inputs > 0

@@ -68,7 +68,7 @@ class Lifting:
     def _branch(self, end: End, box: _Box, heap: list[_Box]) -> Points | None:
         if box.exact_floor >= end.goal:
             return self._close(end, box.exact_floor)
-        settings = self._settings._replace(
+        settings = self._settings.with_time(1)._replace(
             work_limit=box.work, tolerance=end.tolerance / 4, statistics=Statistics()
         )
         rows = {name: own.rows for name, own in box.sets.items() if own is not self._sets[name]}

@@ -83,7 +83,7 @@ class _Search:
 
     def _quickly(self) -> Settings:
         work = min(self._settings.work_limit, parameters.QUICK_SOLVE)
-        return self._settings._replace(work_limit=work, statistics=Statistics())
+        return self._settings.with_time(1)._replace(work_limit=work, statistics=Statistics())
 
     def run(self) -> Status:
         """Untied first and briefly, then by boxes. If they lag behind, untied again at length."""

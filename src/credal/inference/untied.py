@@ -5,8 +5,8 @@ import math
 from collections.abc import Sequence
 from contextlib import suppress
 
-from credal._budget import OutOfMemory
-from credal.inference.encoding import encode, suits_diagrams
+from credal._budget import OutOfMemory, OutOfTime
+from credal.inference.encoding import encode, has_deep_tables, suits_diagrams
 from credal.inference.limits import Progress
 from credal.inference.question import Question
 from credal.inference.rewriting import Rewritten, to_tables
@@ -34,8 +34,12 @@ def solve_untied(
     asked: Rewritten, objectives: Objectives, settings: Settings, report: Progress | None = None
 ) -> Solved:
     """`report` gets the `Solved` so far. Raises `NoMember` if the evidence is impossible."""
-    solver = _by_diagrams if suits_diagrams(asked.question) else _by_tables
-    return solver(asked, objectives, settings, report)
+    if suits_diagrams(question := asked.question):
+        with suppress(OutOfTime):
+            if has_deep_tables(question) and suits_elimination(question, settings):
+                return _by_tables(asked, objectives, settings, report)
+        return _by_diagrams(asked, objectives, settings, report)
+    return _by_tables(asked, objectives, settings, report)
 
 
 def _by_tables(

@@ -315,6 +315,8 @@ FIRST_BRANCHING = 200_000
 # Beside tables that are no roots, gates need so many inputs, and this many rows for each at most.
 FEWEST_GATE_INPUTS = 8
 ROWS_PER_GATE_INPUT = 4
+# Past so many tables on one path, the general solver goes first if its elimination is cheap.
+MOST_TABLE_DEPTH = 8
 # A cautious rate, for turning a share of the time into work.
 WORK_PER_SECOND = 300_000_000
 # Of a joint target; each is a gate.

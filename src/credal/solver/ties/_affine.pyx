@@ -12,7 +12,7 @@ from credal.solver.problem._problem cimport LOST, Node, Row
 
 
 cdef double STEP_ROUNDING = 2.0 ** -51  # for each term of a sum
-cdef double WIDEST_FACTOR = 0.5         # a factor that varies more is not taken out
+cdef double WIDEST_FACTOR = 0.12        # a factor that varies more is not taken out
 
 
 @cython.final
@@ -24,6 +24,7 @@ cdef class AffineForms:
 
     def __cinit__(self, BucketTree plan not None, list parameters, dict rows, Budget budget):
         cdef int32_t at, state, forms = 0
+        cdef int64_t size
         cdef Parameter* own
         plan.index()
         self.arena, self.plan, self.schedule = Arena(budget), plan, &plan.schedule
@@ -35,8 +36,9 @@ cdef class AffineForms:
         self.centre, self.radius = self.whole + 2 * self.axes, self.whole + 3 * self.axes
         self.factor, at = self.whole + 4 * self.axes, 0
         for points, lower, upper in parameters:
+            state = len(points) - 1
             own[0] = Parameter(
-                at, len(points) - 1, len(points[0]), forms, 1 - upper[len(points) - 1], 1 - lower[len(points) - 1],
+                at, state, len(points[0]), forms, 1 - upper[state], 1 - lower[state],
                 <double*>self.arena.take(points.size, sizeof(double)),
             )
             for state, number in enumerate(points.flat):
@@ -49,9 +51,10 @@ cdef class AffineForms:
         self.one[VALUE] = 1
         self.forms = <double*>self.arena.zeros(self.schedule.entry_count * self.width, sizeof(double))
         self.sources = <int32_t*>self.arena.take(self.schedule.entry_count, sizeof(int32_t))
-        self.blames = <double*>self.arena.zeros(<int64_t>self.schedule.step_count * self.axes, sizeof(double))
-        self.weights = <double*>self.arena.zeros(<int64_t>self.schedule.step_count * self.axes, sizeof(double))
-        self.scratch = <double*>self.arena.take(3 * self.schedule.largest_table + self.axes + 2, sizeof(double))
+        size = <int64_t>self.schedule.step_count * self.axes
+        self.blames = <double*>self.arena.zeros(2 * size, sizeof(double))
+        self.weights, size = self.blames + size, 3 * self.schedule.largest_table + self.axes + 2
+        self.scratch = <double*>self.arena.take(size, sizeof(double))
         for at in range(self.schedule.step_count):
             if self.schedule.steps[at].first == NONE:
                 self.enter_leaf(self.schedule.steps + at, rows)
@@ -84,7 +87,8 @@ cdef class AffineForms:
     cdef int evaluate(self, const double* box) except -1 nogil:
         """Write the root's forms. Returns whether all numbers stayed in a double's range."""
         cdef int32_t number
-        spend(self.meter, <int64_t>((self.plan.operations + 10 * self.schedule.step_count) * (self.width + 4)))
+        cdef double terms = self.plan.operations + 4 * self.schedule.step_count
+        spend(self.meter, <int64_t>(terms * (self.width + 4)))
         watch_range()
         memset(self.factor, 0, self.width * sizeof(double))
         for number in range(self.parameter_count):
@@ -218,7 +222,8 @@ cdef class AffineForms:
                 form[SLOPES + axis] = (form[SLOPES + axis] - form[VALUE] * slopes[axis]) * scale
                 slope += fabs(form[SLOPES + axis])
             form[VALUE] *= scale
-            square = form[SPREAD] * scale + slope * moved + (form[VALUE] + slope) * (states + 2) * STEP_ROUNDING
+            square = form[SPREAD] * scale + slope * moved
+            square += (form[VALUE] + slope) * (states + 2) * STEP_ROUNDING
             form[ERROR] = ((projected[cell] if drift else form[ERROR]) * scale + square) / (1 - moved)
             form[SPREAD] = slope + form[ERROR]
             made += square
@@ -243,7 +248,8 @@ cdef inline double correction(
         derivative += other[<int64_t>at * width + VALUE]
         if access.stride or state == states - 1:
             at = place(access, block, entry, state)
-            found += (fabs(derivative - share * totals[at]) - share * totals[at]) * own[<int64_t>at * width + ERROR]
+            derivative = fabs(derivative - share * totals[at]) - share * totals[at]
+            found += derivative * own[<int64_t>at * width + ERROR]
             derivative = 0
     return found
 

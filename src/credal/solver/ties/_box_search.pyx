@@ -69,7 +69,8 @@ cdef class BoxSearch:
     @property
     def floor(self):
         """No member is below it."""
-        return min(self.level, self.stuck, to_double(self.heap.entries[0].floor) if self.heap.count else INFINITY)
+        cdef double lowest = to_double(self.heap.entries[0].floor) if self.heap.count else INFINITY
+        return min(self.level, self.stuck, lowest)
 
     @property
     def is_done(self):
@@ -148,11 +149,12 @@ cdef class BoxSearch:
         return top / bottom if bottom > 0 else INFINITY
 
     cdef double moved(self, const double* form, const double* point) noexcept nogil:
+        cdef const double* radius = self.forms.radius
         cdef double total = 0
         cdef int32_t axis
         for axis in range(self.axes):
-            if self.forms.radius[axis]:
-                total += form[SLOPES + axis] * ((point[axis] - self.forms.centre[axis]) / self.forms.radius[axis])
+            if radius[axis]:
+                total += form[SLOPES + axis] * ((point[axis] - self.forms.centre[axis]) / radius[axis])
         return total
 
     cdef double under(self, double value, double size) noexcept nogil:
@@ -207,7 +209,7 @@ cdef class BoxSearch:
     cdef double bound(self) noexcept nogil:
         """A level that is proved, by Dinkelbach's method on the forms."""
         cdef const double* form
-        cdef double level = self.level, margin, mass, size
+        cdef double level = self.level, margin, mass
         cdef int32_t cell
         if not self.is_ratio:
             return self.margin(0)
@@ -215,7 +217,7 @@ cdef class BoxSearch:
             self.margin(0)
             return -INFINITY
         for _ in range(MOST_LEVELS):
-            margin, mass, size = self.margin(level), 0, 0
+            margin, mass = self.margin(level), 0
             if margin >= 0:
                 return level
             for cell in range(self.cells):
@@ -236,7 +238,8 @@ cdef class BoxSearch:
             return 1
         spare = -self.margin(self.level)
         for axis in range(self.axes):  # as if the sums were free
-            spare += self.slopes[axis] * (self.places[axis] - self.box[axis + self.axes * (self.slopes[axis] < 0)])
+            reach = self.places[axis] - self.box[axis + self.axes * (self.slopes[axis] < 0)]
+            spare += self.slopes[axis] * reach
         for axis in range(self.axes if spare >= 0 else 0):
             ends, width = self.box + axis, self.box[self.axes + axis] - self.box[axis]
             if fabs(self.slopes[axis]) * width > spare:
