@@ -10,6 +10,7 @@ from credal.model.expansion import expand
 from credal.model.gates import Gate
 from credal.model.network import Network
 from credal.model.node import Node
+from credal.model.rows import Rows
 
 
 def in_chains(data: Dataset) -> tuple[Dataset, dict[int, Ints]]:
@@ -36,9 +37,18 @@ def in_chains(data: Dataset) -> tuple[Dataset, dict[int, Ints]]:
     return data._replace(net=net, codes=codes), places
 
 
+def _untied(node: Node) -> Node:
+    """EM pools shared rows itself. An extensive set enters by the mean of its tables."""
+    rows = node.parameters
+    if rows.tables:
+        lower, upper = np.mean([(own.lower, own.upper) for own in rows.tables], axis=0)
+        return node.with_parameters(Rows.of_intervals(lower, upper))
+    return node.with_parameters(rows.untied) if rows.ties else node
+
+
 def _without_idle_gates(data: Dataset) -> Network:
     """Cut a gate from its inputs, unless it is evidence on them or a child needs to infer it."""
-    nodes, needed = list(data.net), set[int]()
+    nodes, needed = list(map(_untied, data.net)), set[int]()
     for variable in reversed(data.net.topological_order):
         node, parents = nodes[variable], data.net.parent_positions[variable]
         if isinstance(node, Gate):

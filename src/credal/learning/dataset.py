@@ -13,6 +13,7 @@ from credal.io.datasets.columns import Columns
 from credal.io.datasets.frames import Data, open_data
 from credal.io.datasets.spellings import Markers, Missing
 from credal.learning.deduction import deduce
+from credal.learning.pools import Pools, without_learned_tables
 from credal.model.gates import Gate
 from credal.model.network import Network
 from credal.model.node import MAX_ENTRIES, Node, States
@@ -44,6 +45,7 @@ class Dataset(NamedTuple):
     hidden: set[int]
     columns: Columns
     progress: bool
+    pools: Pools
 
     def family(self, variable: int) -> tuple[int, ...]:
         """A variable's parents, then itself."""
@@ -74,6 +76,7 @@ def prepare(
     if isinstance(structure, Network):
         net, held = structure, set(map(structure.index, listed(fixed)))
         held |= {variable for variable, node in enumerate(net) if isinstance(node, Gate)}
+        net, held = without_learned_tables(net, held)
         columns = open_data(data, {node.name: node.states for node in net}, encoding, progress)
         codes = _codes(net, columns, held, set(map(net.index, listed(hidden))), markers)
     else:
@@ -96,7 +99,7 @@ def prepare(
     unobserved = [variable for variable, own in enumerate(codes) if (own == MISSING).all()]
     deduce(net, codes, columns)
     unsettled = {variable for variable in unobserved if (codes[variable] == MISSING).any()}
-    return Dataset(net, codes, held, unsettled, columns, progress)
+    return Dataset(net, codes, held, unsettled, columns, progress, Pools(net, held))
 
 
 def _codes(

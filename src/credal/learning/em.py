@@ -28,11 +28,14 @@ def normalised(counts: Floats) -> Floats:
 def expected_counts(
     data: Dataset, priors: dict[int, Floats], tolerance: float, iterations: int, seed: int
 ) -> dict[int, Floats]:
-    """The counts of the variables that have `priors`, with missing cells filled in by EM."""
+    """The counts of the variables that have `priors`, with missing cells filled in by EM.
+
+    Each shared row has the counts of all of its name.
+    """
     tables = [v for v in priors if not isinstance(data.net.nodes[v], Canonical)]
     seen = {variable: complete_counts(data, variable) for variable in tables}
     if all(v in seen and seen[v].sum() == data.columns.length for v in priors):
-        return seen
+        return data.pools.summed(seen)
     chained, places = in_chains(data)
     complete = np.concatenate(
         [seen[v] if v in seen else complete_counts(chained, v) for v in range(len(chained.net))],
@@ -40,17 +43,27 @@ def expected_counts(
     )
     step = Expectation(chained, complete, first_step=len(data.net))
     parameters, rng = pack(chained.net).centre_entries, np.random.default_rng(seed)
-    for variable, own in places.items():
-        if data.hidden.intersection(data.family(variable)):
-            noise = rng.dirichlet(np.ones(own.shape[1]), len(own))
-            parameters[own] += NOISE * (noise - parameters[own])
-        else:
-            parameters[own] = normalised(complete[own] + priors[variable] + 1)
+
+    def pooled(counts: Floats) -> dict[int, Floats]:
+        return data.pools.summed({variable: counts[own] for variable, own in places.items()})
+
+    def assign(rows: dict[int, Floats]) -> None:
+        for variable, own in rows.items():
+            if held := data.pools.held.get(variable):
+                own[held] = parameters[places[variable][held]]
+            parameters[places[variable]] = own
+
+    start = {v: normalised(own + priors[v] + 1) for v, own in pooled(complete).items()}
+    unseen = [v for v in places if data.hidden.intersection(data.family(v))]
+    for variable in unseen:
+        given = parameters[places[variable]]
+        noise = rng.dirichlet(np.ones(given.shape[1]), len(given))
+        start[variable] = given + NOISE * (noise - given)
+    assign(data.pools.agreed(start, set(unseen)))
     counts = step.counts(parameters)
     with progress_bar(data.progress, desc="EM", unit=" steps") as bar:
         for _ in range(iterations):
-            for variable, own in places.items():
-                parameters[own] = normalised(counts[own] + priors[variable])
+            assign({v: normalised(own + priors[v]) for v, own in pooled(counts).items()})
             before, counts = counts, step.counts(parameters).clip(0)
             bar.update()
             if (change := np.abs(counts - before).max() / data.columns.length) <= tolerance:
@@ -58,4 +71,4 @@ def expected_counts(
         else:
             message = f"EM still moved by {change:.1g} in the last of its {iterations} iterations"
             warnings.warn(message, LearningWarning, stacklevel=5)
-    return {variable: counts[own] for variable, own in places.items()}
+    return pooled(counts)

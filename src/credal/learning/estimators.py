@@ -13,7 +13,7 @@ import numpy as np
 from credal.arrays import Floats
 from credal.errors import LearningWarning, QueryError
 from credal.io.datasets.frames import Data
-from credal.learning.counts import all_counts
+from credal.learning.counts import Counts, all_counts
 from credal.learning.dataset import Dataset, Reading, Structure, prepare
 from credal.learning.em import expected_counts, normalised
 from credal.model.canonical import Canonical
@@ -76,8 +76,14 @@ class ImpreciseDirichlet(Estimator):
             The rows, by the variable's position.
         """
         rows, s = {}, float(self.s)
-        for variable in data.learned:
-            fewest_for, most_for, fewest_against, most_against = all_counts(data, variable)
+        counts = {variable: all_counts(data, variable) for variable in data.learned}
+        # No completion takes a sum past the sum of its terms' extremes, so the bounds are sound.
+        pooled = [
+            data.pools.summed({variable: own[kind] for variable, own in counts.items()})
+            for kind in range(len(Counts._fields))
+        ]
+        for variable in counts:
+            fewest_for, most_for, fewest_against, most_against = (own[variable] for own in pooled)
             rows[variable] = Rows.of_intervals(
                 fewest_for / (fewest_for + most_against + s),
                 (most_for + s) / (most_for + fewest_against + s),
@@ -204,6 +210,7 @@ class Dirichlet(_Precise):
         dict of ndarray
             For each variable that is not fixed, an array of shape (parents..., states).
             That of a noisy node has a line for each link, and then one for the leak.
+            Each row of a shared name has the prior, once, and the counts of them all.
 
         Raises
         ------
@@ -233,10 +240,14 @@ class Dirichlet(_Precise):
         else:
             given = dict.fromkeys(data.learned, self.prior)
         nodes = data.net.nodes
-        return {
+        priors = {
             v: _pseudo_counts(nodes[v], _prior_shape(data, v), given.get(v, 1))
             for v in data.learned
         }
+        for name, places in data.pools.places.items():
+            if len({tuple(priors[v][row].tolist()) for v, row in places if v in given}) > 1:
+                raise QueryError(f"the rows that share {name!r} must have one prior")
+        return data.pools.agreed(priors, set(given))
 
 
 def _prior_shape(data: Dataset, variable: int) -> tuple[int, ...]:
@@ -263,7 +274,9 @@ def _pseudo_counts(node: Node, shape: tuple[int, ...], given: Any) -> Floats:
 def _report_unseen(data: Dataset, counts: dict[int, Floats]) -> None:
     names, total = list[str](), 0
     for variable, own in counts.items():
-        node, unseen = data.net.nodes[variable], np.flatnonzero(~own.any(1))
+        is_unseen = np.asarray(~own.any(1))
+        is_unseen[data.pools.held.get(variable, [])] = False
+        node, unseen = data.net.nodes[variable], np.flatnonzero(is_unseen)
         total += len(unseen)
         for row in unseen[: NAMED_ROWS - len(names)].tolist():
             names.append(f"{node.name} {node._label(row)}")

@@ -26,11 +26,11 @@ def learn(
     structure : list of (str, str), or Network
         (parent, child) arcs, with which every column becomes a variable; or a network whose
         arcs and states are kept. So are its gates, and of a noisy node the links and the leak
-        are learned.
+        are learned. Rows that share a name pool their counts, and stay shared.
     estimator : ImpreciseDirichlet, Dirichlet or MaximumLikelihood, optional
         By default `ImpreciseDirichlet(s=2)`.
     fixed : str or collection of str, optional
-        Nodes of that network that keep their rows.
+        Nodes of that network that keep their rows. So does every row that they share.
     hidden : str, collection of str, or mapping, optional
         Variables that are never observed; with arcs, a dict of their states.
     missing : str, number or collection of them, optional
@@ -76,8 +76,4 @@ def learn(
     if not isinstance(estimator, Estimator):
         raise QueryError(f"estimator must be an object such as Dirichlet(1), not {estimator!r}")
     prepared = prepare(data, structure, **reading)
-    rows = estimator.rows(prepared)
-    return Network(
-        node.with_parameters(rows[variable]) if variable in rows else node
-        for variable, node in enumerate(prepared.net)
-    )
+    return Network(prepared.pools.nodes(estimator.rows(prepared)))
