@@ -184,7 +184,7 @@ def test_public_pairs(shared):
 @pytest.mark.parametrize(
     ("name", "old", "new", "line", "cause"),
     [
-        ("farm.bif", "table 0.25, 0.75;", "table 1 0; table 0 1;", 11, "tied together"),
+        ("farm.bif", "table 0.25, 0.75;", "default 1 0; default 0 1;", 11, "several"),
         ("farm.bif", "( Soil ) { table", "( Soil | Crop ) { default", 11, "cycle"),
         ("farm.bif", "table 0.25, 0.75;", "} table 0.25, 0.75;", 11, "found 'table"),
         ("farm.net", "(dry damp wet);", "(dry damp wet) label = (a);", 3, "name = value"),
@@ -195,7 +195,7 @@ def test_public_pairs(shared):
         ("farm.xml", "<PROPERTY/>", "<a>" * 200, 8, "nests"),
         ("farm.xml", "<NAME>Crop", "<NAME>Soil", 8, "twice"),
         ("farm.xdsl", "</nodes>", '<utility id="Gain"/></nodes>', 7, "'Gain'.*'utility'"),
-        ("farm.xdsl", "</nodes>", "</nodes><dynamic/>", 7, "dynamic"),
+        ("farm.xdsl", "</nodes>", "</nodes><dynamic/>", 7, "numslices"),
         ("gates.xdsl", "1 2 0 0 1", "1 1 0 0 1", 7, "strengths"),
         ("gates.xdsl", "off on off", "off onn off", 4, "nearest is 'on'"),
         ("farm.net", "discrete node", "continuous node", 3, "'Rain'.*'continuous'"),

@@ -10,7 +10,10 @@ from credal.errors import nearest
 from credal.io.networks.draft import Draft, words
 from credal.io.networks.quoting import QUOTED, is_identifier, quote, unquote, without_comments
 from credal.io.networks.scanner import Scanner, pattern
+from credal.model.checks import RowError
 from credal.model.network import Network
+from credal.model.rows import Rows
+from credal.model.sets import Vertices
 
 _COMMENT = r"//[^\n]*+|/\*[\s\S]*?(?:\*/|\Z)"
 _KEYWORD = r"(?:property|type|variable|probability|table|default)\b"
@@ -130,6 +133,9 @@ class _Reader(Scanner):
         place = header.start()
         name, *parents = self.family(header)
         *sizes, states = self.shape(name, parents, place)
+        if sum((entry[2] or "").lower() == "table" for entry in entries) > 1:
+            self.define(name, parents, self.extensive(name, parents, entries), place)
+            return
         rows = np.zeros((math.prod(sizes), states))
         places = np.full(len(rows), -1)
         positions = [{state: at for at, state in enumerate(self.states[p])} for p in parents]
@@ -139,9 +145,7 @@ class _Reader(Scanner):
             at = entry.start(3)
             if entry[2]:
                 if keywords.setdefault(entry[2].lower(), entry) is not entry:
-                    cause = f"{name!r} has several '{entry[2]}' statements"
-                    tied = "; tables whose rows are tied together are not supported"
-                    raise self.error(at, cause + (tied if entry[2].lower() == "table" else ""))
+                    raise self.error(at, f"{name!r} has several '{entry[2]}' statements")
                 if entry[2].lower() == "table":
                     rows[:] = self.table(entry[3], rows.shape, name, at).reshape(states, -1).T
                     places[:] = at
@@ -165,6 +169,24 @@ class _Reader(Scanner):
                 place, f"{self.row_name(name, parents, int(places.argmin()))} is missing"
             )
         self.define(name, parents, rows, place, places)
+
+    def extensive(self, name: str, parents: list[str], entries: list[re.Match[str]]) -> Rows:
+        """JavaBayes' credal set: the hull of whole tables. A root's are the vertices of its row."""
+        shape, tables = self.sizes(name, parents, entries[0].start(3)), []
+        self.count_entries((len(entries) - 1) * math.prod(shape), entries[0].start(3))
+        for entry in entries:
+            at = entry.start(3)
+            if (entry[2] or "").lower() != "table":
+                raise self.error(at, f"{name!r} has both whole tables and single rows")
+            rows = self.table(entry[3], shape, name, at).reshape(shape[-1], -1).T
+            try:
+                tables.append(Rows.of_points(rows.copy()))
+            except RowError as error:
+                cause = f"{self.row_name(name, parents, error.row)}: {error}"
+                raise self.error(at, cause) from None
+        if parents:
+            return Rows.of_tables(tables)
+        return Rows.of_sets([Vertices([own.lower[0] for own in tables])], shape[-1])
 
     def rows_labelled(
         self, entry: re.Match[str], parents: list[str], positions: list[dict[str, int]]

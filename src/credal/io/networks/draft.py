@@ -10,6 +10,7 @@ import numpy as np
 from credal.arrays import Floats, Ints
 from credal.errors import FormatError, LimitExceeded, ModelError, nearest
 from credal.model.checks import RowError
+from credal.model.dynamic import MAX_VARIABLES
 from credal.model.network import Network
 from credal.model.node import MAX_ENTRIES, Node, States, row_name
 from credal.model.rows import Rows
@@ -17,7 +18,6 @@ from credal.tolerances import KEPT_SUM_ERROR
 
 MAX_STATES = 2**16
 MAX_PARENTS = 60
-MAX_VARIABLES = 2**20
 MAX_DEPTH = 100
 
 

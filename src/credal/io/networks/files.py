@@ -11,18 +11,13 @@ from typing import NamedTuple, cast
 
 from credal.errors import FormatError, LimitExceeded, ModelError, QueryError, UnknownName, nearest
 from credal.io.networks import bif, hugin, native, openpsa, pairs, uai, xdsl, xmlbif
-from credal.io.networks.draft import (
-    MAX_PARENTS,
-    MAX_STATES,
-    MAX_VARIABLES,
-    Draft,
-    Unwritable,
-)
+from credal.io.networks.draft import MAX_PARENTS, MAX_STATES, Draft, Unwritable
 from credal.io.networks.markup import Document, root_tag
 from credal.io.networks.orders import ONLY_BAYES, ORDERS, Order
 from credal.io.networks.tables import tabulated
 from credal.io.text import MAX_FILE_BYTES, PathLike, extension, read_text, replacing
 from credal.model.canonical import Canonical
+from credal.model.dynamic import MAX_VARIABLES, entries_in
 from credal.model.network import Network
 from credal.model.node import MAX_ENTRIES, Node
 
@@ -40,6 +35,8 @@ class Format(NamedTuple):
     write: Callable[[Network], str]
     holds_sets: bool = False
     keeps: Callable[[Node], bool] = lambda _: False
+    holds_shared_rows: bool = False
+    holds_extensive_sets: bool = False
 
 
 def _read_xml(file: str, text: str, order: Order | None, twin: Draft | None = None) -> Draft:
@@ -80,13 +77,20 @@ def _refuse_order(file: str, order: Order | None) -> None:
 
 
 FORMATS = {
-    ".json": Format(_read_json, native.write, holds_sets=True, keeps=lambda _: True),
+    ".json": Format(
+        _read_json,
+        native.write,
+        holds_sets=True,
+        keeps=lambda _: True,
+        holds_shared_rows=True,
+        holds_extensive_sets=True,
+    ),
     ".uai": Format(uai.read, uai.write, holds_sets=True),
     ".bif": Format(_read_bif, bif.write),
     ".net": Format(hugin.read, hugin.write),
     ".xdsl": Format(_read_xml, xdsl.write, keeps=xdsl.holds),
     **dict.fromkeys([".xml", ".bifxml", ".xmlbif"], Format(_read_xml, xmlbif.write)),
-    ".opsa": Format(_read_fault_tree, openpsa.write, keeps=lambda _: True),
+    ".opsa": Format(_read_fault_tree, openpsa.write, keeps=lambda _: True, holds_shared_rows=True),
 }
 
 
@@ -131,6 +135,7 @@ def load(
     path : str or path-like
         A .json, .bif, .xml, .bifxml, .xmlbif, .xdsl, .opsa, .net or .uai file, with .gz after it
         for gzip. An .xml file is XMLBIF, XDSL or an Open-PSA fault tree, by its root element.
+        A dynamic XDSL file is unrolled, with its rows shared over time.
     upper : str or path-like, optional
         A second file with the same variables and arcs. The two then hold the lower and the
         upper bounds of intervals.
@@ -214,6 +219,7 @@ def save(net: Network, path: PathLike) -> None:
     ----------
     net : Network
         The network. Only .json and .uai hold an imprecise one, and UAI keeps no names.
+        Only .json holds extensive sets, and only .json and Open-PSA hold shared rows.
     path : str or path-like
         The file, with an extension that `load` takes. An .xml file is Open-PSA if the network
         is a fault tree, and XMLBIF otherwise; .opsa and .xmlbif always mean the one format.
@@ -250,12 +256,18 @@ def save(net: Network, path: PathLike) -> None:
 
 def _fitted(net: Network, chosen: Format) -> Network:
     """The network as the format holds it. Nothing is saved that could not be loaded again."""
+    for node in net:
+        rows, way_out = node.parameters, "which this format cannot hold; save a witness, or JSON"
+        if rows.tables and not chosen.holds_extensive_sets:
+            raise Unwritable(f"node {node.name!r} has an extensive set of tables, {way_out}")
+        if rows.ties and not chosen.holds_shared_rows:
+            name = rows.ties[min(rows.ties)]
+            raise Unwritable(f"node {node.name!r} has the shared row {name!r}, {way_out}")
     try:
         net = tabulated(net, chosen.keeps)
     except (ModelError, LimitExceeded) as error:
         raise Unwritable(f"{error}; save it as JSON") from None
-    sizes = (n.parameters.lower.size + len(n.parents) * isinstance(n, Canonical) for n in net)
-    if not 0 < len(net) <= MAX_VARIABLES or sum(sizes) > MAX_ENTRIES:
+    if not 0 < len(net) <= MAX_VARIABLES or sum(map(entries_in, net)) > MAX_ENTRIES:
         raise Unwritable(
             f"a file holds 1 to {MAX_VARIABLES:,} variables, and {MAX_ENTRIES:,} entries"
         )

@@ -19,6 +19,7 @@ from credal.model.node import Node
 from credal.model.noisy import NoisyMax, NoisyOr
 from credal.model.rows import Rows
 from credal.model.sets import CredalSet, Intervals, Vertices
+from credal.model.ties import Shared
 
 FORMAT = "credal-network"
 VERSIONS = (1, 2)
@@ -32,6 +33,7 @@ _SETS: dict[tuple[str, ...], Callable[..., CredalSet]] = {
 }
 _KINDS: dict[str, dict[str, type]] = {  # their fields, beside the name, the states and the parents
     "table": {"rows": list},
+    "extensive": {"shared": str, "tables": list},
     "gate": {"rule": object, "when": list},
     "noisy-or": {"rows": list},
     "noisy-max": {"when": list, "ranking": list, "rows": list},
@@ -43,7 +45,8 @@ def write(net: Network) -> str:
     is_new = any(map(_needs_version_2, net))
     head = {"format": FORMAT, "version": 2 if is_new else 1, "description": net.description}
     fields = "".join(f"  {_dump(key)}: {_dump(value)},\n" for key, value in head.items())
-    nodes = ",\n".join(map(_node_text, net))
+    written: dict[str, object] = {}
+    nodes = ",\n".join(_node_text(node, written) for node in net)
     return f'{{\n{fields}  "nodes": [\n{nodes}\n  ]\n}}\n'
 
 
@@ -52,8 +55,10 @@ def _dump(value: object) -> str:
 
 
 def _needs_version_2(node: Node) -> bool:
-    shaped = node.parameters.shaped.values()
-    return isinstance(node, Canonical) or any(isinstance(row, Contaminated) for row in shaped)
+    rows = node.parameters
+    if isinstance(node, Canonical) or rows.ties or rows.tables:
+        return True
+    return any(isinstance(row, Contaminated) for row in rows.shaped.values())
 
 
 def _kind_fields(node: Node) -> dict[str, object]:
@@ -67,23 +72,38 @@ def _kind_fields(node: Node) -> dict[str, object]:
         places = zip(node.parent_states, node.linked, strict=True)
         when = [tuple(states[at] for at in ats) for states, ats in places]
         return {"kind": "noisy-max", "when": when, "ranking": node.ranking}
+    if (rows := node.parameters).tables:
+        return {"kind": "extensive", **({"shared": rows.tables_tie} if rows.tables_tie else {})}
     return {}
 
 
-def _node_text(node: Node) -> str:
+def _node_text(node: Node, written: dict[str, object]) -> str:
+    """`written` has the set of each shared name so far, which later uses leave out."""
     fields = {"name": node.name, "states": node.states, "parents": node.parents}
-    head, own, lines = _dump(fields | _kind_fields(node)), node.parameters, []
-    if isinstance(node, Gate):
+    head, own = _dump(fields | _kind_fields(node)), node.parameters
+    if isinstance(node, Gate) or own.tables_tie in written:
         return f"    {head}"
-    for row, ends in enumerate(zip(own.lower.tolist(), own.upper.tolist(), strict=True)):
-        if shaped := own.shaped.get(row):
-            lines.append(_dump(_set_fields(shaped)))
-        else:
-            lines.append(
-                _dump(ends[0] if ends[0] == ends[1] else {"lower": ends[0], "upper": ends[1]})
-            )
-    rows = ",\n      ".join(lines)
-    return f'    {head[:-1]}, "rows": [\n      {rows}\n    ]}}'
+    if own.tables_tie:
+        written[own.tables_tie] = own.tables
+    items = [_row_fields(table, written) for table in own.tables] or _row_fields(own, written)
+    lines = ",\n      ".join(map(_dump, items))
+    return f'    {head[:-1]}, "{"tables" if own.tables else "rows"}": [\n      {lines}\n    ]}}'
+
+
+def _row_fields(rows: Rows, written: dict[str, object]) -> list[object]:
+    found = []
+    for row, (lower, upper) in enumerate(
+        zip(rows.lower.tolist(), rows.upper.tolist(), strict=True)
+    ):
+        own: object = lower if lower == upper else {"lower": lower, "upper": upper}
+        if shaped := rows.shaped.get(row):
+            own = _set_fields(shaped)
+        if name := rows.ties.get(row):
+            is_known = written.get(name) == own
+            written.setdefault(name, own)
+            own = {"shared": name} if is_known else {"shared": name, "set": own}
+        found.append(own)
+    return found
 
 
 def _set_fields(row: CredalSet) -> dict[str, object]:
@@ -114,6 +134,25 @@ class _Json(Draft):
     def __init__(self, file: str, text: str) -> None:
         super().__init__(file)
         self._text = text
+        self._shared_rows: dict[str, Shared] = {}
+        self.shared_tables: dict[str, Rows] = {}
+
+    def row(self, given: Any) -> object:
+        """A set or a distribution. A shared row with no set has that of the first of its name."""
+        if not isinstance(given, dict):
+            return given
+        if given.keys() not in ({"shared"}, {"shared", "set"}):
+            return _set_of(given)
+        if not (isinstance(name := given["shared"], str) and name):
+            raise RowError("a shared row needs a name")
+        if "set" in given:
+            own = given["set"]
+            row = Shared(name, _set_of(own) if isinstance(own, dict) else own)
+            self._shared_rows.setdefault(name, row)
+            return row
+        if name not in self._shared_rows:
+            raise RowError(f"the first row that shares {name!r} needs a 'set'")
+        return self._shared_rows[name]
 
     def line(self, place: int) -> int:
         """The line of the document's start, of a node, or of one of its rows."""
@@ -169,6 +208,8 @@ def read(file: str, text: str) -> Draft:
     for number, node in enumerate(checked, 1):
         if node["kind"] == "table":
             _define(draft, node["name"], node["parents"], node["rows"], number * _ROWS)
+        elif node["kind"] == "extensive":
+            _define_extensive(draft, node, number * _ROWS)
         else:
             _define_canonical(draft, node, number * _ROWS)
     return draft
@@ -180,7 +221,8 @@ def _declare(draft: Draft, node: object, place: int) -> dict[str, Any]:
     if not isinstance(kind := given["kind"], str) or kind not in _KINDS:
         raise draft.error(place, f"a node's kind must be one of {', '.join(_KINDS)}")
     common: dict[str, type] = {"name": str, "states": list, "parents": list, "kind": str}
-    defaults: dict[str, Any] = {key: [] for key in ("when", "ranking") if key in _KINDS[kind]}
+    optional = {"when", "ranking", "shared", "tables"}
+    defaults = {key: own() for key, own in _KINDS[kind].items() if key in optional}
     name, states, parents, *_ = _fields(draft, defaults | given, common | _KINDS[kind], place)
     if not _are_strings([*states, *parents]):
         raise draft.error(place, f"the states and parents of {name!r} must be strings")
@@ -203,21 +245,51 @@ def _fields(draft: Draft, given: dict[str, Any], kinds: dict[str, type], place: 
     return [given[key] for key in kinds]
 
 
-def _define(draft: Draft, name: str, parents: list[str], rows: list[Any], place: int) -> None:
+def _define(draft: _Json, name: str, parents: list[str], rows: list[Any], place: int) -> None:
     needed = math.prod(draft.shape(name, parents, place)[:-1])
     if len(rows) != needed:
         raise draft.error(place, f"node {name!r} needs {needed} rows, but has {len(rows)}")
     sets = []
     for index, row in enumerate(rows):
         try:
-            sets.append(_set_of(row) if isinstance(row, dict) else row)
+            sets.append(draft.row(row))
         except RowError as error:
             cause = f"{draft.row_name(name, parents, index)}: {error}"
             raise draft.error(place + index + 1, cause) from None
     draft.define(name, parents, sets, place, range(place + 1, place + 1 + needed))
 
 
-def _define_canonical(draft: Draft, fields: dict[str, Any], place: int) -> None:
+def _define_extensive(draft: _Json, fields: dict[str, Any], place: int) -> None:
+    name, parents, tie = fields["name"], fields["parents"], fields.get("shared")
+    *sizes, size = draft.shape(name, parents, place)
+    needed, given = math.prod(sizes), fields.get("tables")
+    known = draft.shared_tables.get(tie) if tie and given is None else None
+    if tie == "":
+        raise draft.error(place, f"the shared tables of {name!r} need a name")
+    if not (known or given):
+        raise draft.error(place, f"node {name!r} needs 'tables', or to share an earlier node's")
+    if known and known.lower.shape != (needed, size):
+        raise draft.error(place, f"the shared tables {tie!r} do not fit node {name!r}")
+    draft.count_entries(
+        (len(known.tables if known else fields["tables"]) - 1) * needed * size, place
+    )
+    tables = []
+    for number, table in enumerate(given or (), 1):
+        if not isinstance(table, list) or len(table) != needed:
+            raise draft.error(place, f"table {number} of {name!r} must be a list of {needed} rows")
+        try:
+            tables.append(
+                Rows.of_sets([_set_of(r) if isinstance(r, dict) else r for r in table], size)
+            )
+        except RowError as error:
+            raise draft.error(place, f"node {name!r}, table {number}: {error}") from None
+    rows = known or Rows.of_tables(tables, tie)
+    if tie:
+        draft.shared_tables.setdefault(tie, rows)
+    draft.define(name, parents, rows, place)
+
+
+def _define_canonical(draft: _Json, fields: dict[str, Any], place: int) -> None:
     name, states, parents = fields["name"], fields["states"], fields["parents"]
     draft.sizes(name, parents, place)
     when, ranking = fields.get("when", [states[:1]] * len(parents)), fields.get("ranking", states)
@@ -247,7 +319,7 @@ def _define_canonical(draft: Draft, fields: dict[str, Any], place: int) -> None:
     draft.define(name, parents, node, place)
 
 
-def _parameters(draft: Draft, fields: dict[str, Any], needed: int, place: int) -> Rows:
+def _parameters(draft: _Json, fields: dict[str, Any], needed: int, place: int) -> Rows:
     """A noisy node's links, and then its leak."""
     name, size, rows = fields["name"], len(fields["states"]), fields["rows"]
     if len(rows) != needed:
@@ -257,7 +329,7 @@ def _parameters(draft: Draft, fields: dict[str, Any], needed: int, place: int) -
     sets = []
     try:
         for row in rows:
-            sets.append(_set_of(row) if isinstance(row, dict) else row)
+            sets.append(draft.row(row))
         return Rows.of_sets(sets, size)
     except RowError as error:
         index = len(sets) if len(sets) < needed else error.row

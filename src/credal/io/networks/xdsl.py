@@ -13,6 +13,7 @@ from credal.io.networks.draft import Draft, words
 from credal.io.networks.layout import positions
 from credal.io.networks.markup import Document, add, serialise
 from credal.io.networks.orders import ASK_FOR_ORDER, Order, order_matters, standard_rows
+from credal.io.networks.plates import unrolled
 from credal.io.networks.quoting import identifiers
 from credal.model.checks import RowError, distributions
 from credal.model.network import Network
@@ -25,8 +26,6 @@ LAST_KNOWN_AGRUM = [3, 3, 1]  # up to this version, it writes the first parent f
 
 def read(document: Document, order: Order | None) -> Draft:
     """The variables and tables of a document."""
-    for element in document.root.iterfind("dynamic"):
-        raise document.error(document.lines[element], "dynamic networks are not supported")
     nodes = list(document.only(document.root, "nodes"))
     for node in nodes:
         name, line = node.get("id", ""), document.lines[node]
@@ -61,7 +60,7 @@ def read(document: Document, order: Order | None) -> Draft:
         shown: Order = "first-parent-fastest" if agrum else "standard"
         rows = standard_rows(rows, shape, order or shown)
         document.define(name, parents, rows, document.lines[table])
-    return document
+    return unrolled(document, nodes, order)
 
 
 def _words_in(document: Document, node: Element, tag: str) -> list[str]:

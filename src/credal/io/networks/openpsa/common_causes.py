@@ -8,6 +8,7 @@ from xml.etree.ElementTree import Element
 
 from credal.io.networks.openpsa.expressions import Expressions
 from credal.io.networks.openpsa.laws import Chances
+from credal.io.networks.openpsa.sharing import Term
 from credal.io.networks.openpsa.source import NOTES, Entry, Source
 
 MODELS = ("beta-factor", "MGL", "alpha-factor", "phi-factor")
@@ -22,6 +23,7 @@ class Failure(NamedTuple):
     name: str
     members: tuple[str, ...]
     chances: Chances
+    term: Term
 
 
 def members(source: Source, group: Element) -> list[Element]:
@@ -63,10 +65,15 @@ def failures(
     p, q = expressions.probability(distribution, group.scope, "the probability")
     is_brief = max(map(len, names)) <= LONGEST_LABEL
     labels = {name: name if is_brief else f"#{number}" for number, name in enumerate(names, 1)}
+    terms = [expressions.terms.of(own, group.scope) for own in (distribution, *listed)]
+    # Groups are one if a parameter gives their members' probability, and all else is the same.
+    kind = (model, size, *(term.number for term in terms)) if terms[0].ties else group
     for level, share in zip(levels, _shares(model, factors, size), strict=True):
+        number = expressions.terms.number((kind, level))
+        term = Term(number, f"{group.name}[{level} of {size}]", True)
         for own in itertools.combinations(names, level):
             name = f"{group.name}[{'all' if level == size else ' '.join(labels[m] for m in own)}]"
-            yield Failure(name, own, (share * p, 1 - share + share * q))
+            yield Failure(name, own, (share * p, 1 - share + share * q), term)
 
 
 def _only(source: Source, group: Element, tag: str) -> Element:

@@ -12,6 +12,7 @@ from xml.etree.ElementTree import Element
 
 from credal.io.networks.openpsa import laws
 from credal.io.networks.openpsa.laws import Chances
+from credal.io.networks.openpsa.sharing import Terms
 from credal.io.networks.openpsa.source import Entry, Names, Source
 from credal.tolerances import SUM_ROUNDING
 
@@ -96,6 +97,7 @@ class Expressions:
         for entry in order:
             body = source.body(entry.element, "expression")
             self._values[entry] = self._value(body, entry.scope, 0)
+        self.terms = Terms(source, parameters, order)
 
     def probability(self, holder: Element, scope: str, what: str) -> Chances:
         """The value of the expression in an element, which must lie between 0 and 1."""

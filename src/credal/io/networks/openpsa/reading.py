@@ -1,6 +1,7 @@
 """From the containers of a file to its nodes."""
 
 import contextlib
+import itertools
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
@@ -11,6 +12,7 @@ from credal.io.networks.openpsa import common_causes
 from credal.io.networks.openpsa.expressions import Expressions
 from credal.io.networks.openpsa.formulas import Formulas, constant
 from credal.io.networks.openpsa.laws import Chances
+from credal.io.networks.openpsa.sharing import Term, shared_names
 from credal.io.networks.openpsa.source import (
     FALSE_NOTE,
     MAX_NAME,
@@ -21,6 +23,7 @@ from credal.io.networks.openpsa.source import (
     Source,
     note,
 )
+from credal.model.dynamic import MAX_VARIABLES
 from credal.model.gates import Gate
 from credal.model.node import Node
 from credal.model.rows import Rows
@@ -38,18 +41,30 @@ def read(file: str, text: str, mission_time: float) -> Draft:
     formulas = Formulas(source, contents.events)
     basic = [entry for entry in contents.order if entry.element.tag == "define-basic-event"]
     chances = [_chances(expressions, entry) for entry in basic]
-    events = _events([entry.name for entry in basic], chances)
+    events = [
+        (expressions.terms.of(entry.element, entry.scope), own)
+        for entry, own in zip(basic, chances, strict=True)
+    ]
+    groups = {}
+    for group, members in contents.members.items():
+        groups[group] = list(common_causes.failures(source, expressions, group, members))
+        events += [(own.term, own.chances) for own in groups[group]]
+        if len(events) > MAX_VARIABLES:
+            cause = f"there are over {MAX_VARIABLES:,} variables, the limit"
+            raise source.fault(group.element, cause)
+    rows = _rows(events)
+    basic_rows = iter(list(itertools.islice(rows, len(basic))))
     for entry in contents.order:
         place = source.place(entry.element)
         if entry.kind == "gate":
             for gate in formulas.gates(entry):
                 source.add(gate, place)
         elif entry.kind == "basic-event":
-            source.add(next(events), place)
+            source.add(Node(entry.name, STATES, next(basic_rows)), place)
         elif entry.kind == "house-event":
             source.add(_house_event(source, entry), place)
         else:
-            for node in _group(source, expressions, formulas, entry, contents.members[entry]):
+            for node in _group(formulas, contents.members[entry], groups[entry], rows):
                 source.add(node, place)
     return source
 
@@ -103,10 +118,11 @@ def _chances(expressions: Expressions, entry: Entry) -> Chances:
     return p, q
 
 
-def _events(names: list[str], chances: list[Chances]) -> Iterator[Node]:
-    """Roots whose rows, which are checked already, are views of one array."""
-    for name, row in zip(names, np.array(chances).reshape(-1, 1, 2), strict=True):
-        yield Node(name, STATES, Rows(row, row))
+def _rows(events: list[tuple[Term, Chances]]) -> Iterator[Rows]:
+    """Each event's row. They are checked already, and are views of one array."""
+    table = np.array([chances for _, chances in events]).reshape(-1, 1, 2)
+    for name, row in zip(shared_names(events), table, strict=True):
+        yield Rows(row, row, ties={0: name} if name else {})
 
 
 def _house_event(source: Source, entry: Entry) -> Gate:
@@ -119,14 +135,16 @@ def _house_event(source: Source, entry: Entry) -> Gate:
 
 
 def _group(
-    source: Source, expressions: Expressions, formulas: Formulas, group: Entry, members: list[str]
+    formulas: Formulas,
+    members: list[str],
+    failures: list[common_causes.Failure],
+    rows: Iterator[Rows],
 ) -> list[Node]:
     """Each member as the "or" of the failures that take it in, and then those failures."""
-    failures = list(common_causes.failures(source, expressions, group, members))
     names = [formulas.unused(failure.name) for failure in failures]
     inputs: dict[str, list[str]] = {member: [] for member in members}
     for name, failure in zip(names, failures, strict=True):
         for member in failure.members:
             inputs[member].append(name)
     gates = [Gate(member, "or", inputs[member], STATES) for member in members]
-    return [*gates, *_events(names, [failure.chances for failure in failures])]
+    return [*gates, *(Node(name, STATES, next(rows)) for name in names)]

@@ -16,6 +16,7 @@ MAX_NAME = 1000  # characters; the names of extra gates and common failures repe
 
 # Attributes for what the standard has no other place for. Other programs skip them.
 NAME_NOTE, RULE_NOTE, FALSE_NOTE = "credal-name", "credal-rule", "credal-false"
+SHARED_NOTE = "credal-shared"
 
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 

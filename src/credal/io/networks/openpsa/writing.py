@@ -13,6 +13,7 @@ from credal.io.networks.openpsa.source import (
     NAME_NOTE,
     ROOT,
     RULE_NOTE,
+    SHARED_NOTE,
     STATES,
 )
 from credal.model.gates import Gate
@@ -37,12 +38,13 @@ def _misfit(node: Node) -> str | None:
 
 def write(net: Network) -> str:
     """One fault tree, with the definitions in the network's order."""
-    root, ids = Element(ROOT), _identifiers(net)
+    root, ids = Element(ROOT), _identifiers([node.name for node in net])
+    parameter_ids, values = _identifiers(list(net.shared)), dict[str, Element]()
     tree = add(root, "define-fault-tree", name="network")
     for node in net:
         if cause := _misfit(node):
             raise Unwritable(f"node {node.name!r} {cause}; save it as JSON")
-        if len(node.name) > MAX_NAME:
+        if max(map(len, [node.name, *node.parameters.ties.values()])) > MAX_NAME:
             raise Unwritable(f"a name has over {MAX_NAME:,} characters, the limit")
         notes = {} if ids[node.name] == node.name else {NAME_NOTE: node.name}
         if isinstance(node, Gate):
@@ -54,25 +56,35 @@ def write(net: Network) -> str:
             body = Element("float", value=repr(min(p, 1.0)))
             if literal(body.attrib["value"])[1] != q:
                 notes[FALSE_NOTE] = repr(q)
-        definition = add(tree, f"define-{_kind(node)}", name=ids[node.name])
-        if notes:
-            attributes = add(definition, "attributes")
-            for name, value in notes.items():
-                add(attributes, "attribute", name=name, value=value)
-        definition.append(body)
+            if name := node.rows.ties.get(0):
+                values[name], body = body, Element("parameter", name=parameter_ids[name])
+        _define(tree, _kind(node), ids[node.name], notes, body)
+    for name, value in values.items():
+        _define(tree, "parameter", parameter_ids[name], {SHARED_NOTE: name}, value)
     return serialise(root)
 
 
-def _identifiers(net: Network) -> dict[str, str]:
-    ids = {node.name: node.name for node in net if _IDENTIFIER.fullmatch(node.name)}
+def _define(
+    tree: Element, kind: str, identifier: str, notes: dict[str, str], body: Element
+) -> None:
+    definition = add(tree, f"define-{kind}", name=identifier)
+    if notes:
+        attributes = add(definition, "attributes")
+        for name, value in notes.items():
+            add(attributes, "attribute", name=name, value=value)
+    definition.append(body)
+
+
+def _identifiers(names: list[str]) -> dict[str, str]:
+    ids = {name: name for name in names if _IDENTIFIER.fullmatch(name)}
     taken, numbers = set(ids), itertools.count(2)
-    for node in net:
-        if node.name not in ids:
-            own = stem = re.sub(r"^(?=\d)|\W", "_", node.name, flags=re.ASCII)
+    for name in names:
+        if name not in ids:
+            own = stem = re.sub(r"^(?=\d)|\W", "_", name, flags=re.ASCII)
             while own in taken:
                 own = f"{stem}-{next(numbers)}"
             taken.add(own)
-            ids[node.name] = own
+            ids[name] = own
     return ids
 
 
