@@ -157,7 +157,8 @@ class ProbabilityTree:
         Raises
         ------
         ModelError
-            If the parents' states are not known, or it is a noisy node with imprecise links.
+            If the parents' states are not known, or it has imprecise links, an imprecise shared
+            row or an extensive set.
         QueryError
             If the kind is unknown.
         LimitExceeded
@@ -179,6 +180,14 @@ class ProbabilityTree:
             raise ModelError(
                 f"node {node.name!r}: its imprecise links tie its rows together, which its tree"
                 " cannot show; see its `parameters`"
+            )
+        rows = node.rows
+        tied = [own for row, own in rows.ties.items() if (rows.lower[row] < rows.upper[row]).any()]
+        if tied or rows.tables:
+            what = f"shared row {tied[0]!r}" if tied else "extensive set"
+            raise ModelError(
+                f"node {node.name!r}: its tree would choose each row apart, so it cannot show its"
+                f" {what}"
             )
         family = len(named)
         vertices = [row.vertices for row in node.rows]
