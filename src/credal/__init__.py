@@ -21,6 +21,7 @@ from credal.errors import (
     SolverError,
 )
 from credal.inference.bounds import Bounds, Bracket, Probability
+from credal.inference.likelihood import Likelihood
 from credal.inference.marginals import Marginals, marginals
 from credal.inference.query import query
 from credal.inference.results import Estimate
@@ -67,6 +68,7 @@ __all__ = [
     "Interrupted",
     "Intervals",
     "LearningWarning",
+    "Likelihood",
     "LikelihoodWeighting",
     "LimitExceeded",
     "Marginals",

@@ -33,6 +33,11 @@ def test_query_prints_json(run):
         ("query alarm -t BP -e HR=LOW -e HR=HIGH", "twice"),
         ("query asia -t lung --keep-zeros", "needs --contaminate"),
         ("query asia -t lung --order standard", "for a file"),
+        ("query asia -t lung --likelihood xray yes=1", "lacks a weight for 'no'"),
+        ("query asia -t lung --likelihood xray yes=1.. no=1", "LOW..HIGH"),
+        ("query asia -t lung --likelihood xray yes=0...5 no=1", "LOW..HIGH"),
+        ("query asia -t lung -e xray=yes --likelihood xray yes=1 no=2", "twice"),
+        ("robustness asia -t lung --by ratio --keep-zeros", "for a contamination"),
         ("query absent.bif -t BP", "absent.bif"),
         ("query asia -t smoke -e either=no -e tub=yes", "probability zero"),
     ],
@@ -40,6 +45,25 @@ def test_query_prints_json(run):
 def test_an_error_is_one_line(run, line, cause):
     status, out, error = run(line)
     assert status == 1 and not out and cause in error and error.count("\n") == 1
+
+
+def test_likelihoods_are_evidence(run):
+    weights = "--likelihood xray yes=6e-1..0.8 no=.2 --likelihood smoke yes=2 no=1"
+    evidence = {
+        "dysp": "yes",
+        "xray": credal.Likelihood({"yes": (0.6, 0.8), "no": 0.2}),
+        "smoke": credal.Likelihood({"yes": 2, "no": 1}),
+    }
+    expected = credal.query(credal.example("asia"), "lung", evidence)
+    assert run(f"query asia -t lung -e dysp=yes {weights}")[1] == f"{expected}\n"
+
+
+@pytest.mark.parametrize(("by", "size"), [("ratio", 50), ("distance", 0.49)])
+def test_robustness_widens_as_it_is_told(run, tmp_path, by, size):
+    pytest.importorskip("matplotlib")
+    _, out, _ = run(f"robustness asia -t asia --by {by} --json --plot", tmp_path / "by.svg")
+    assert json.loads(out)["upper"] == pytest.approx(size, rel=2e-4)
+    assert by in (tmp_path / "by.svg").read_text()
 
 
 def test_query_is_guaranteed_by_default(run):

@@ -30,7 +30,7 @@ NET = credal.Network(
     ids=lambda weights: type(weights).__name__,
 )
 def test_weights_are_never_read_as_states(weights):
-    with pytest.raises(credal.QueryError, match="evidence for 'B'.*likelihood"):
+    with pytest.raises(credal.QueryError, match="evidence for 'B'.*Likelihood"):
         credal.query(NET, "A", {"B": weights})
     with pytest.raises(credal.QueryError, match="event for 'B'"):
         credal.probability(NET, {"B": weights})

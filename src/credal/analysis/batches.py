@@ -207,27 +207,32 @@ def _replace(pool: Any, run: _Run, chunks: _Chunks) -> _Outcomes:
 
 def _unpickled(results: bytes, net: Network) -> list[Any]:
     reader = _Reader(io.BytesIO(results))
-    reader.net = net
+    reader.parts = _parts(net)
     return list(reader.load())
 
 
 def _run_chunk(parcel: _Parcel, work: Work[Any], limits: Limits, items: Sequence[object]) -> bytes:
     """The results, pickled without the network to which each refers."""
     writer = _Writer(buffer := io.BytesIO(), 5)
-    writer.net = parcel.net
+    writer.places = {id(own): at for at, own in enumerate(_parts(parcel.net))}
     writer.dump([attempt(parcel.net, work, limits, item) for item in items])
     return buffer.getvalue()
 
 
-class _Writer(pickle.Pickler):
-    net: Network
+def _parts(net: Network) -> tuple[object, ...]:
+    """A question with a likelihood has a network of its own, but the same nodes."""
+    return net, *net.nodes
 
-    def persistent_id(self, value: object) -> str | None:
-        return "net" if value is self.net else None
+
+class _Writer(pickle.Pickler):
+    places: dict[int, int]
+
+    def persistent_id(self, value: object) -> int | None:
+        return self.places.get(id(value))
 
 
 class _Reader(pickle.Unpickler):
-    net: Network
+    parts: tuple[object, ...]
 
-    def persistent_load(self, _: object) -> Network:
-        return self.net
+    def persistent_load(self, place: int) -> object:
+        return self.parts[place]

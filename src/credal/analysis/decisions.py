@@ -107,7 +107,7 @@ def decide(
     utilities : mapping
         For each option, its utility in each state of the target, as a dict or an array.
     evidence : mapping, optional
-        The state of each observed variable. A list of states means one of these.
+        For each observed variable a state, a list that means one of these, or a `Likelihood`.
     criterion : {"maximality", "maximin", "interval-dominance"}, default "maximality"
         An option is ruled out if another has, in that order: a higher expectation in every
         member; a higher lower expectation (Γ-maximin); or a lower expectation above this

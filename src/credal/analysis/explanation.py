@@ -95,7 +95,7 @@ def explain(
     target : str or list of str
         A variable, or several for their joint states.
     evidence : mapping, optional
-        The state of each observed variable. A list of states means one of these.
+        For each observed variable a state, a list that means one of these, or a `Likelihood`.
     state : str or tuple of str, optional
         The state to explain, by default the one with the widest interval.
     rows : int, default 10

@@ -1,4 +1,4 @@
-"""How much contamination a precise network's verdict survives."""
+"""How much widening a precise network's verdict survives."""
 
 import math
 from collections.abc import Callable, Hashable, Iterable
@@ -8,6 +8,7 @@ import numpy as np
 
 from credal.analysis.criteria import leads
 from credal.analysis.decisions import Utilities, choose, parse_options, states_as_options
+from credal.analysis.neighbourhoods import Neighbourhoods
 from credal.arrays import Flags, Floats
 from credal.errors import Interrupted, LimitExceeded, QueryError
 from credal.inference.answering import answer
@@ -15,7 +16,6 @@ from credal.inference.limits import Limits, Progress, documents_limits, start_cl
 from credal.inference.question import Evidence, Question, Target, parse_question
 from credal.inference.results import Tabular
 from credal.inference.witnesses import Solved, Witnesses
-from credal.model.contamination import contaminate
 from credal.model.network import Network
 from credal.solver.problem.objectives import Functions
 from credal.solver.solve import Settings
@@ -23,22 +23,24 @@ from credal.solver.statistics import Statistics, Status
 from credal.tolerances import FINEST_TOLERANCE
 
 DEFAULT_TOLERANCE = 1e-4
-SMALLEST_EPSILON = 1e-290
+SMALLEST_SIZE = 1e-290
 TRIALS_LEFT = 8  # each trial may take this share of the time that is left
 
 
 class Robustness(Tabular):
-    """A bracket on the contamination that the best state or option survives.
+    """A bracket on the contamination, ratio or distance that the best state or option survives.
 
     Attributes
     ----------
+    by : str
+        Which of the three it is.
     best : object
         The state or option that is best in the precise network.
     lower : float
-        A contamination up to which it is proved strictly best; zero if there is a tie.
+        A size up to which it is proved strictly best. In a tie it is zero, or a ratio of one.
     upper : float
-        A contamination at which `rival` is as good, in the network that `witness` returns.
-        With no rival, it is one.
+        A size at which `rival` is as good, in the network that `witness` returns.
+        With no rival it is one, or an infinite ratio.
     rival : object or None
         That state or option, if one was found.
     gap : float
@@ -56,9 +58,12 @@ class Robustness(Tabular):
     ('no', 'yes', 0.49)
     """
 
-    def __init__(self, question: Question, best: Hashable, statistics: Statistics) -> None:
+    def __init__(
+        self, question: Question, family: Neighbourhoods, best: Hashable, statistics: Statistics
+    ) -> None:
         self._question, self.best, self.statistics = question, best, statistics
-        self.lower, self.upper, self.status = 0.0, 1.0, Status.RUNNING
+        self.by, self.lower, self.status = family.by, family.least, Status.RUNNING
+        self.upper = math.inf if family.by == "ratio" else family.most
         self.rival: Hashable = None
         self._witnesses: Witnesses | None = None
 
@@ -68,18 +73,19 @@ class Robustness(Tabular):
         return self.upper - self.lower
 
     def witness(self) -> Network:
-        """A precise network, within a contamination of `upper`, in which `rival` is as good."""
+        """A precise network, within a widening by `upper`, in which `rival` is as good."""
         if self._witnesses is None:
-            raise LimitExceeded("there is no witness: no contamination was seen to change the best")
+            raise LimitExceeded(f"there is no witness: no {self.by} was seen to change the best")
         return self._witnesses.network(0, "lower")
 
     def to_dict(self) -> dict[str, Any]:
         """The fields, as plain values that JSON can hold."""
-        fields = {name: getattr(self, name) for name in ("best", "rival", "lower", "upper")}
-        return {**fields, "status": self.status.name.lower()}
+        fields = {name: getattr(self, name) for name in ("by", "best", "rival", "lower")}
+        upper = self.upper if self.upper < math.inf else None
+        return {**fields, "upper": upper, "status": self.status.name.lower()}
 
     def _title(self) -> str:
-        return f"Contamination that the best survives, for {self._question.describe()}"
+        return f"{self.by.capitalize()} that the best survives, for {self._question.describe()}"
 
     def _cells(self) -> tuple[list[str], list[list[str]]]:
         rival = "" if self.rival is None else str(self.rival)
@@ -105,13 +111,14 @@ def robustness(
     target: Target,
     evidence: Evidence | None = None,
     *,
+    by: str = "contamination",
     utilities: Utilities | None = None,
     nodes: Iterable[str] | None = None,
     keep_zeros: bool = False,
     progress: Progress | None = None,
     **limits: Unpack[Limits],
 ) -> Robustness:
-    """The largest contamination under which the most probable state stays so, as a bracket.
+    """The largest widening under which the most probable state stays so, as a bracket.
 
     Here `tolerance` is the bracket's, by default 1e-4, and `progress` is called after each trial.
     `work_limit` is for each trial.
@@ -123,11 +130,14 @@ def robustness(
     target : str or list of str
         A variable, or several for their joint states.
     evidence : mapping, optional
-        The state of each observed variable. A list of states means one of these.
+        For each observed variable a state, a list that means one of these, or a `Likelihood`.
+    by : {"contamination", "ratio", "distance"}, default "contamination"
+        How the network is widened: as by `contaminate`, or by `perturb`. Ratios are tried from
+        1 to 1e100. A `Likelihood` is never widened.
     utilities : mapping, optional
         Options, as for `decide`. The bracket is then that of the best option.
     nodes, keep_zeros : optional
-        As for `contaminate`.
+        As for `contaminate`. Only a contamination takes `keep_zeros`.
     {progress}
     {limits}
 
@@ -153,13 +163,14 @@ def robustness(
     >>> found = credal.robustness(credal.example("asia"), "bronc", {"dysp": "yes"})
     >>> found.best, round(found.lower, 2)
     ('yes', 0.15)
+    >>> round(credal.robustness(credal.example("asia"), "asia", by="ratio").lower)
+    50
     """
     limits.setdefault("tolerance", DEFAULT_TOLERANCE)
     settings, question = start_clock(**limits), parse_question(net, target, evidence)
     if not net.is_precise:
         raise QueryError("robustness starts from a precise network; for a credal one, use decide")
-    chosen = nodes if nodes is None or isinstance(nodes, str) else list(nodes)
-    contaminate(net, 0, nodes=chosen)
+    family = Neighbourhoods(net, by, nodes, keep_zeros)
     names, table = (
         states_as_options(question) if utilities is None else parse_options(question, utilities)
     )
@@ -167,31 +178,31 @@ def robustness(
     if start.status is not Status.CONVERGED:
         raise LimitExceeded(f"the best is not known: {start.status.value}")
     result, at = (
-        Robustness(question, start.options[0], settings.statistics),
+        Robustness(question, family, start.options[0], settings.statistics),
         names.index(start.options[0]),
     )
     rivals, lines = names[:at] + names[at + 1 :], leads(table[at], np.delete(table, at, 0))
 
-    def attempt(epsilon: float, own: Settings) -> bool:
-        wide = contaminate(net, epsilon, nodes=chosen, keep_zeros=keep_zeros)
+    def attempt(size: float, own: Settings) -> bool:
+        wide = family.around(question.net, size)
         solved: Solved = answer(question._replace(net=wide), _Lead(lines), own, lambda own: own)
         brackets = solved.brackets
         result.status = brackets.status
         if brackets.members and brackets.inner[worst := int(brackets.inner.argmin())] <= 0:
-            result.upper, result.rival = epsilon, rivals[worst]
+            result.upper, result.rival = size, rivals[worst]
             brackets.members = [brackets.members[worst]]
             result._witnesses = solved.witnesses()
         elif brackets.outer.min() > 0:
-            result.lower = epsilon
+            result.lower = size
         else:
             return False
         return True
 
     if not rivals:
-        result.lower, result.status = 1.0, Status.CONVERGED
+        result.lower, result.status = family.most, Status.CONVERGED
         return result
     try:
-        _bisect(result, attempt, len(start.options) > 1, settings, progress)
+        _bisect(result, family, attempt, len(start.options) > 1, settings, progress)
     except KeyboardInterrupt:
         result.status = Status.INTERRUPTED
         raise Interrupted(result) from None
@@ -200,6 +211,7 @@ def robustness(
 
 def _bisect(
     result: Robustness,
+    family: Neighbourhoods,
     attempt: Callable[[float, Settings], bool],
     is_tied: bool,
     settings: Settings,
@@ -207,12 +219,17 @@ def _bisect(
 ) -> None:
     """Trials that run out of time fence off a middle part, which is tried again at the end."""
     clock, undecided, share = settings.budget, list[float](), 1 / TRIALS_LEFT
-    todo, reason = [0.0] if is_tied else [1.0], Status.TIME_LIMIT
+    todo, reason = [family.least if is_tied else family.most], Status.TIME_LIMIT
     tolerance = max(settings.tolerance, FINEST_TOLERANCE)
-    while result.gap > (narrow := max(tolerance * result.upper, SMALLEST_EPSILON)):
-        undecided = [epsilon for epsilon in undecided if result.lower < epsilon < result.upper]
-        sides = [(result.lower, min(undecided, default=result.upper))]
-        sides.append((max(undecided, default=result.lower), result.upper))
+    middle = _middle_ratio if family.by == "ratio" else _middle
+    while True:
+        top = min(result.upper, family.most)
+        if top - result.lower <= (narrow := max(tolerance * top, SMALLEST_SIZE)):
+            reason = Status.CONVERGED
+            break
+        undecided = [size for size in undecided if result.lower < size < top]
+        sides = [(result.lower, min(undecided, default=top))]
+        sides.append((max(undecided, default=result.lower), top))
         low, high = max(sides, key=lambda side: side[1] - side[0])
         if high - low <= max(narrow / 2, (max(undecided) - min(undecided)) / 8 if undecided else 0):
             if share == 1 or reason is not Status.TIME_LIMIT:
@@ -222,19 +239,22 @@ def _bisect(
         if clock.seconds_left <= 0:
             reason = Status.TIME_LIMIT
             break
-        epsilon = todo.pop() if todo else _middle(low, high)
-        if not attempt(epsilon, settings.with_time(share)._replace(tolerance=0)):
-            undecided.append(epsilon)
+        size = todo.pop() if todo else middle(low, high)
+        if not attempt(size, settings.with_time(share)._replace(tolerance=0)):
+            undecided.append(size)
             reason = Status.TIME_LIMIT if result.status.is_time_limit else result.status
         if progress:
             progress(result)
-    else:
-        reason = Status.CONVERGED
     result.status = result.statistics.status = reason
 
 
 def _middle(low: float, high: float) -> float:
     """Evidence that is rare enough survives only 1e-20, so the exponent is halved first."""
     if low == 0:
-        return max(min(high / 2, 16 * high * high), SMALLEST_EPSILON)
+        return max(min(high / 2, 16 * high * high), SMALLEST_SIZE)
     return (low + high) / 2 if high < 4 * low else math.sqrt(low) * math.sqrt(high)
+
+
+def _middle_ratio(low: float, high: float) -> float:
+    """Most verdicts fall at a small ratio, so it is squared until one does."""
+    return min(2 * low * low, _middle(low, high))

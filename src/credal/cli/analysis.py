@@ -8,7 +8,8 @@ from credal import plot
 from credal.analysis.criteria import CRITERIA
 from credal.analysis.decisions import decide
 from credal.analysis.explanation import PRINTED, explain
-from credal.analysis.robustness import DEFAULT_TOLERANCE, robustness
+from credal.analysis.neighbourhoods import LARGEST_RATIO, SIZES
+from credal.analysis.robustness import DEFAULT_TOLERANCE, Robustness, robustness
 from credal.cli import options as shared
 from credal.cli import output
 from credal.cli.options import Commands, Options, Parser
@@ -28,7 +29,10 @@ def add_commands(commands: Commands) -> None:
     parser = _add(commands, "robustness", _robustness)
     parser.set_defaults(tolerance=DEFAULT_TOLERANCE)
     _add_options(parser, required=False)
-    output.add_plot(parser, "the bounds against the contamination")
+    parser.add_argument(
+        "--by", choices=SIZES, default="contamination", help="how to widen (%(default)s)"
+    )
+    output.add_plot(parser, "the bounds against the widening")
     parser = _add(commands, "explain", _explain)
     parser.add_argument("--state", help="by default, the one with the widest interval")
     parser.add_argument("--rows", type=int, default=PRINTED, help="to resolve (%(default)s)")
@@ -71,16 +75,24 @@ def _decide(options: Options) -> None:
 
 
 def _robustness(options: Options) -> None:
-    """The contamination that the most probable state, or the best option, survives."""
-    widening = {"nodes": options.nodes, "keep_zeros": options.keep_zeros}
+    """The widening that the most probable state, or the best option, survives."""
+    widening = {"by": options.by, "nodes": options.nodes, "keep_zeros": options.keep_zeros}
     options.nodes, options.keep_zeros = None, False  # they are for the search, not for the network
     net = shared.network(options)
     question = net, options.target, shared.evidence(net, options)
     utilities = options.option and _utilities(net, options)
     found = output.search(partial(robustness, *question, utilities=utilities, **widening), options)
-    steps = np.linspace(0, min(1, 2 * found.upper) or 0.1, 11).tolist()
+    steps = _sizes_around(found)
     draw = partial(plot.against_epsilon, *question, steps, **(widening | shared.limits(options)))
     output.save_plot(draw, options.plot)
+
+
+def _sizes_around(found: Robustness) -> list[float]:
+    """The verdict falls in the middle of the picture."""
+    if found.by != "ratio":
+        return list(np.linspace(0, min(1, 2 * found.upper) or 0.1, 11).tolist())
+    last = min(found.upper**2, LARGEST_RATIO) if 1 < found.upper <= LARGEST_RATIO else 10
+    return list(np.geomspace(1, last, 11).tolist())
 
 
 def _explain(options: Options) -> None:

@@ -2,10 +2,12 @@
 
 import argparse
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn, TypeAlias
 
 from credal.errors import FormatError, QueryError
+from credal.inference.likelihood import Likelihood
 from credal.inference.limits import DEFAULT_MEMORY_LIMIT, DEFAULT_TIME_LIMIT
 from credal.io.networks.files import DEFAULT_MISSION_TIME, EXAMPLES, example, load, load_evidence
 from credal.io.networks.orders import ORDERS
@@ -133,6 +135,14 @@ def add_evidence(parser: Parser) -> None:
         metavar="NAME=STATE",
         help="an observation; repeatable; NAME=A|B means one of these",
     )
+    parser.add_argument(
+        "--likelihood",
+        nargs="+",
+        action="append",
+        default=[],
+        metavar=("NAME", "STATE=WEIGHT"),
+        help="a weight, or LOW..HIGH, for each state of a variable; repeatable",
+    )
     parser.add_argument("--evidence-file", metavar="FILE", help="one case, in the UAI format")
 
 
@@ -156,13 +166,27 @@ def states_given(net: Network, pairs: list[str]) -> dict[str, list[str]]:
     return given
 
 
-def evidence(net: Network, options: Options) -> dict[str, list[str]]:
+def evidence(net: Network, options: Options) -> dict[str, object]:
     """The evidence that the arguments give."""
     cases = load_evidence(options.evidence_file, net) if options.evidence_file else [{}]
     if len(cases) != 1:
         raise FormatError(options.evidence_file, None, f"it has {len(cases)} cases, not one")
     pairs = [f"{name}={state}" for name, state in cases[0].items()]
-    return states_given(net, pairs + options.evidence)
+    given: dict[str, object] = {**states_given(net, pairs + options.evidence)}
+    for name, *weights in options.likelihood:
+        if name in given:
+            raise QueryError(f"{name!r} is given twice; it takes states or one likelihood")
+        texts = values(net[name], weights)
+        given[name] = Likelihood({state: _weight(text) for state, text in texts.items()})
+    return given
+
+
+def _weight(text: str) -> tuple[float, float]:
+    low, dots, high = text.partition("..")
+    with suppress(ValueError):
+        if "..." not in text:  # 0...5 could end at 0.5 or at 5
+            return float(low), float(high if dots else low)
+    raise QueryError(f"a weight must be a number or LOW..HIGH, not {text!r}")
 
 
 def add_limits(parser: Parser) -> None:

@@ -150,7 +150,7 @@ def vacuous_bounds(
 
 
 def _task(question: Question) -> Task:
-    net, targets, _, allowed = question
+    net, targets, _, allowed, _ = question
     return Task(net.derived(pack), targets, allowed, net.derived(_new_cache))
 
 

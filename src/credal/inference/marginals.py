@@ -6,12 +6,12 @@ from contextlib import suppress
 from typing import Any, Unpack
 
 from credal._budget import Budget, OutOfMemory, OutOfTime
-from credal.errors import Interrupted
+from credal.errors import Interrupted, UnknownName, nearest
 from credal.inference.answering import answer, suits_elimination, vacuous_bounds
 from credal.inference.bounds import Bounds, verdict
 from credal.inference.encoding import is_mostly_gates
 from credal.inference.limits import Limits, Progress, documents_limits, start_clock
-from credal.inference.question import Evidence, Question, parse_states
+from credal.inference.question import Evidence, Question, parse_evidence
 from credal.inference.results import Tabular
 from credal.inference.rewriting import Rewritten
 from credal.inference.swept import Swept
@@ -64,6 +64,8 @@ class Marginals(Tabular, Mapping[str, Bounds]):
 
     def __getitem__(self, name: str) -> Bounds:
         variable = self._question.net.index(name)
+        if variable in self._question.likelihoods:
+            raise UnknownName(f"no variable is {name!r}; {nearest(name, list(self))}")
         if variable not in self._found and self._swept:
             self._found[variable] = self._swept.bounds(variable, self._status)
         elif variable not in self._found:
@@ -73,10 +75,10 @@ class Marginals(Tabular, Mapping[str, Bounds]):
         return self._found[variable]
 
     def __iter__(self) -> Iterator[str]:
-        return (node.name for node in self._question.net)
+        return (node.name for node in self._question.own_nodes)
 
     def __len__(self) -> int:
-        return len(self._question.net)
+        return len(self._question.own_nodes)
 
     @property
     def gap(self) -> float:
@@ -91,7 +93,8 @@ class Marginals(Tabular, Mapping[str, Bounds]):
 
     def _not_swept(self) -> Iterator[Bounds]:
         """A long network has too many variables to make a result for each, only to look at it."""
-        is_settled = self._swept.is_settled.tolist() if self._swept else [False] * len(self)
+        count = len(self)
+        is_settled = self._swept.is_settled[:count].tolist() if self._swept else [False] * count
         return (self[name] for name, is_done in zip(self, is_settled, strict=True) if not is_done)
 
     def to_dict(self) -> dict[str, Any]:
@@ -134,7 +137,7 @@ def marginals(
     net : Network
         The network.
     evidence : mapping, optional
-        The state of each observed variable. A list of states means one of these.
+        For each observed variable a state, a list that means one of these, or a `Likelihood`.
     {progress}
     {limits}
 
@@ -162,7 +165,8 @@ def marginals(
     [0.6685, 0.7521]
     """
     settings = start_clock(**limits)
-    question = Question(net, (), False, parse_states(net, evidence, "evidence"))
+    question = parse_evidence(net, evidence)
+    net = question.net
     states = sum(len(node.states) for node in net)
     settings.hold(BYTES_PER_VARIABLE * len(net) + BYTES_PER_STATE * states, "so many variables")
     every, is_narrow = range(len(net)), bool(len(net))
@@ -193,9 +197,9 @@ def _by_junction_tree(question: Question, settings: Settings) -> dict[int, Bound
     except NoMember:
         raise question.impossible() from None
     found, end, centre = {}, 0, Witnesses(Rewritten(question), CENTRE)
-    for variable, node in enumerate(net):
+    for variable, node in enumerate(question.own_nodes):
         start, end = end, end + len(node.states)
-        own = Question(net, (variable,), False, allowed)
+        own = Question(net, (variable,), False, allowed, question.likelihoods)
         ends = [posteriors[start:end]] * 4
         found[variable] = Bounds.of_ends(own, ends, centre, Status.CONVERGED, settings.statistics)
     return found
@@ -232,7 +236,7 @@ class _Turns:
 
     def take(self, may_sweep: bool) -> Iterator[None]:
         """Give all a short turn, then the rest to those that ran out. Yields now and then."""
-        waiting, found, pause = list(range(len(self._question.net))), self._found, Budget(0.1)
+        waiting, found, pause = list(range(len(self._question.own_nodes))), self._found, Budget(0.1)
         try:
             self._swept = Swept.first(self._question, self._settings) if may_sweep else None
         except NoMember:

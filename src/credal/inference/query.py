@@ -73,7 +73,7 @@ def query(
     target : str or list of str
         A variable, or several for their joint states.
     evidence : mapping, optional
-        The state of each observed variable. A list of states means one of these.
+        For each observed variable a state, a list that means one of these, or a `Likelihood`.
     method : TreeElimination, LikelihoodWeighting or RejectionSampling, optional
         A way to estimate the answer, in place of the guaranteed search. It heeds only the
         limits of time and memory.

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from credal.errors import ImpossibleEvidence, QueryError, UnknownName
+from credal.inference.likelihood import Likelihood, describe_weights, observed_child
 from credal.model.network import Network
-from credal.model.node import States, state_index
+from credal.model.node import Node, States, state_index
 
 Target = str | Sequence[str]
 Evidence = Mapping[str, object]
@@ -18,12 +19,21 @@ MAX_JOINT_STATES = 2**20
 
 
 class Question(NamedTuple):
-    """A target and evidence that are known to fit their network."""
+    """A target and evidence that are known to fit their network.
+
+    Each `Likelihood` is an observed child, which `net` has after the user's own nodes.
+    """
 
     net: Network
     targets: tuple[int, ...]
     joint: bool  # whether the target was given as a list
     allowed: Allowed
+    likelihoods: Mapping[int, str] = {}  # each in words, by its child's position, in order
+
+    @property
+    def own_nodes(self) -> tuple[Node, ...]:
+        """The nodes that come before the likelihoods' children."""
+        return self.net.nodes[: next(iter(self.likelihoods), None)]
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -55,7 +65,8 @@ class Question(NamedTuple):
         parts = []
         for variable, states in list(self.allowed.items())[:12]:
             node = self.net.nodes[variable]
-            parts.append(f"{node.name}={'|'.join(node.states[state] for state in states)}")
+            seen = f"{node.name}={'|'.join(node.states[state] for state in states)}"
+            parts.append(self.likelihoods.get(variable, seen))
         if len(self.allowed) > len(parts):
             parts.append(f"and {len(self.allowed) - len(parts)} more")
         return ", ".join(parts)
@@ -73,21 +84,54 @@ def check_network(net: Network) -> None:
 
 def parse_question(net: Network, target: Target, evidence: Evidence | None) -> Question:
     """Check a target and evidence against a network."""
-    allowed = parse_states(net, evidence, "evidence")
+    extended, allowed, likelihoods = _observations(net, evidence)
     if isinstance(target, str) or not isinstance(target, Iterable):
-        return Question(net, (net.index(target),), False, allowed)
+        return Question(extended, (net.index(target),), False, allowed, likelihoods)
     targets = tuple(net.index(name) for name in target)
     if not targets or len(set(targets)) < len(targets) or isinstance(target, set | Mapping):
         raise QueryError(f"the target must be a name or a list of different names, not {target!r}")
-    question = Question(net, targets, True, allowed)
+    question = Question(extended, targets, True, allowed, likelihoods)
     if len(targets) > 32 or np.prod(question.shape, dtype=float) > MAX_JOINT_STATES:
         raise QueryError(f"a joint target may have 32 variables and {MAX_JOINT_STATES:,} states")
     return question
 
 
-def parse_states(net: Network, given: Evidence | None, what: str) -> Allowed:
-    """The states that evidence or an event allows each of its variables."""
+def parse_evidence(net: Network, evidence: Evidence | None) -> Question:
+    """Check evidence against a network, for a question that has no target yet."""
+    extended, allowed, likelihoods = _observations(net, evidence)
+    return Question(extended, (), False, allowed, likelihoods)
+
+
+def parse_event(net: Network, event: Evidence) -> Allowed:
+    """The states that an event allows each of its variables."""
+    return _allowed(net, event, None)
+
+
+def _observations(
+    net: Network, evidence: Evidence | None
+) -> tuple[Network, Allowed, dict[int, str]]:
+    weighed: list[tuple[Node, Likelihood]] = []
+    allowed = _allowed(net, evidence, weighed)
+    if not weighed:
+        return net, allowed, {}
+    children, words = dict[str, Node](), {}
+    for position, (node, likelihood) in enumerate(weighed, len(net)):
+        name = f"likelihood of {node.name}"
+        while name in net or name in children:
+            name += "'"
+        children[name] = observed_child(name, node, likelihood)
+        words[position] = describe_weights(node.name, likelihood)
+        if not children[name].rows.upper[:, 0].any():
+            raise ImpossibleEvidence(f"the evidence has probability zero: {words[position]}")
+    return Network([*net, *children.values()], net.description), allowed, words
+
+
+def _allowed(
+    net: Network, given: Evidence | None, weighed: list[tuple[Node, Likelihood]] | None
+) -> Allowed:
+    """Evidence lists its likelihoods in `weighed`, and observes their children-to-be."""
     check_network(net)
+    what = "event" if weighed is None else "evidence"
     if given is None:
         return {}
     if not hasattr(given, "items"):
@@ -99,12 +143,17 @@ def parse_states(net: Network, given: Evidence | None, what: str) -> Allowed:
         if type(value) is str and value in (names := node.states):  # by far the most common
             allowed[variable] = (names.index(value),)
             continue
+        if isinstance(value, Likelihood):
+            if weighed is None:
+                raise QueryError(f"the Likelihood for {node.name!r} is evidence, and no event")
+            allowed[len(net) + len(weighed)] = (0,)
+            weighed.append((node, value))
+            continue
         # A dict, a pandas series or a result would be read for its keys or its values alone.
         if hasattr(value, "items") or hasattr(value, "to_dict"):
             raise QueryError(
                 f"the {what} for {node.name!r} must be a state or a list of states, not a"
-                f" {type(value).__name__}; weights (likelihood evidence) are not taken, so add a"
-                f" child of {node.name!r} whose rows hold them, and observe that child"
+                f" {type(value).__name__}; weights go in the evidence, as Likelihood(weights)"
             )
         if isinstance(value, str) or not isinstance(value, Iterable):
             allowed[variable] = (state_index(node.name, node.states, value),)

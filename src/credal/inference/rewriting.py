@@ -35,6 +35,8 @@ class Rewritten(NamedTuple):
         """The member of the user's network that one of the rewritten network stands for."""
         for step in self.steps_back:
             member = step(member)
+        if self.question.likelihoods:
+            return Network(member.nodes[: min(self.question.likelihoods)], member.description)
         return member
 
 
@@ -47,7 +49,7 @@ def event_as_target(question: Question, event: Allowed) -> Rewritten:
         parents = [chain[-1].name, net.nodes[variable].name]
         chain.append(Node(next(names), chain[0].states, np.stack([1 - holds, holds], 2), parents))
     extended = Network([*net, *chain])
-    asked = Question(extended, (len(extended) - 1,), False, question.allowed)
+    asked = question._replace(net=extended, targets=(len(extended) - 1,), joint=False)
     return Rewritten(asked, (partial(_first_nodes, net),))
 
 

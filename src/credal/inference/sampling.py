@@ -79,6 +79,8 @@ class _Sampling(Method[SampledEstimate]):
         LimitExceeded
             If there is no answer within the budget.
         """
+        if not all(question.net.nodes[child].is_precise for child in question.likelihoods):
+            raise QueryError("sampling needs one weight for each state, not an interval")
         task = _precise_model(question.net), question.targets, question.allowed
         if Presolve(*task, budget).is_impossible:
             raise question.impossible()

@@ -18,8 +18,9 @@ from credal.inference.question import (
     Evidence,
     Question,
     Target,
+    parse_event,
+    parse_evidence,
     parse_question,
-    parse_states,
 )
 from credal.inference.rewriting import Rewritten, event_as_target
 from credal.model.network import Network
@@ -49,7 +50,7 @@ def probability(
     event : mapping
         A state, or a list of states, for each of some variables: `{"A": "x", "B": ["y", "z"]}`.
     evidence : mapping, optional
-        The state of each observed variable. A list of states means one of these.
+        For each observed variable a state, a list that means one of these, or a `Likelihood`.
     {progress}
     {limits}
 
@@ -78,17 +79,17 @@ def probability(
     Exact.
     """
     settings = start_clock(**limits)
-    wanted, allowed = parse_states(net, event, "event"), parse_states(net, evidence, "evidence")
+    wanted, given = parse_event(net, event), parse_evidence(net, evidence)
     question = Question(net, (), False, wanted)
     asked, indicator, title = Rewritten(question), np.ones(1), question.describe_evidence()
-    if allowed:
-        asked, indicator = _as_target(question._replace(allowed=allowed), wanted)
+    if given.allowed:
+        asked, indicator = _as_target(given, wanted)
         title += f" | {asked.question.describe_evidence()}"
     make = partial(Probability, f"P({title})")
     try:
         return answer(asked, Event(indicator), settings, make, progress)
     except ImpossibleEvidence:
-        if allowed:
+        if given.allowed:
             raise
     # An event that cannot occur is worth nothing in any member.
     return answer(question._replace(allowed={}), Event(np.zeros(1)), start_clock(), make)
@@ -125,7 +126,7 @@ def expectation(
     values : mapping or array_like
         A finite number for each state of the target, by state or in their order.
     evidence : mapping, optional
-        The state of each observed variable. A list of states means one of these.
+        For each observed variable a state, a list that means one of these, or a `Likelihood`.
     {progress}
     {limits}
 

@@ -57,7 +57,7 @@ class Witnesses(NamedTuple):
 
     def entries(self, position: int, side: str) -> Floats:
         """All the numbers of one member of the rewritten network, in the order of `pack`."""
-        net, targets, _, allowed = self.rewritten.question
+        net, targets, _, allowed, _ = self.rewritten.question
         model, budget = net.derived(pack), Budget()
         if self.members == CENTRE:
             return model.centre_entries

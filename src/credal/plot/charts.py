@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Unpack
 import numpy as np
 
 from credal.analysis.explanation import Explanation
+from credal.analysis.neighbourhoods import Neighbourhoods
 from credal.errors import QueryError
 from credal.inference.bounds import COLUMNS, Bounds
 from credal.inference.limits import DEFAULT_TIME_LIMIT, Limits, documents_limits
 from credal.inference.query import query
-from credal.inference.question import Evidence, Target
+from credal.inference.question import Evidence, Target, check_network
 from credal.inference.results import StateIntervals
-from credal.model.contamination import contaminate
 from credal.model.network import Network
 from credal.plot.style import DARK, GREY, LIGHT, WARM, new_axes, picture, shortened
 
@@ -137,11 +137,12 @@ def against_epsilon(
     evidence: Evidence | None = None,
     epsilons: Iterable[float] | None = None,
     *,
+    by: str = "contamination",
     nodes: Iterable[str] | None = None,
     keep_zeros: bool = False,
     **limits: Unpack[Limits],
 ) -> "Axes":
-    """Each state's bounds as the contamination grows.
+    """Each state's bounds as the contamination, the ratio or the distance grows.
 
     The queries share `time_limit` evenly. The other limits are for each.
 
@@ -152,9 +153,11 @@ def against_epsilon(
     target : str or list of str
         A variable, or several for their joint states.
     evidence : mapping, optional
-        The state of each observed variable. A list of states means one of these.
+        For each observed variable a state, a list that means one of these, or a `Likelihood`.
     epsilons : iterable of float, optional
-        The contaminations, by default 11 from 0 to 0.2.
+        The sizes, by default 11 from 0 to 0.2, or ratios from 1 to 10.
+    by : {"contamination", "ratio", "distance"}, default "contamination"
+        How the network is widened, as for `robustness`. Ratios get a logarithmic axis.
     nodes, keep_zeros : optional
         As for `contaminate`.
     {limits}
@@ -169,7 +172,7 @@ def against_epsilon(
     QueryError
         If a name is unknown, an argument is invalid, or there are over 10 states.
     ModelError
-        If an epsilon is not between 0 and 1.
+        If a ratio is below 1, or another size is not between 0 and 1.
     ImpossibleEvidence
         If no member gives the evidence a positive probability.
     MissingExtra
@@ -182,12 +185,14 @@ def against_epsilon(
     >>> figure.axes[0].get_ylabel()
     'guaranteed bounds'
     """
-    steps = sorted(np.linspace(0, 0.2, 11).tolist() if epsilons is None else epsilons)
+    check_network(net)
+    family = Neighbourhoods(net, by, nodes, keep_zeros)
+    usual = np.geomspace(1, 10, 11) if by == "ratio" else np.linspace(0, 0.2, 11)
+    steps = sorted(usual.tolist() if epsilons is None else epsilons)
     if not steps:
         raise QueryError("there must be one or more epsilons")
-    chosen = nodes if nodes is None or isinstance(nodes, str) else list(nodes)
     limits["time_limit"] = limits.get("time_limit", DEFAULT_TIME_LIMIT) / len(steps)
-    wider = (contaminate(net, step, nodes=chosen, keep_zeros=keep_zeros) for step in steps)
+    wider = (family.around(net, step) for step in steps)
     first = query(next(wider), target, evidence, **limits)
     labels, results = _labels(first, MOST_BANDS), [first]
     results += [query(wide, target, evidence, **limits) for wide in wider]
@@ -199,7 +204,9 @@ def against_epsilon(
         for line, style in zip((lower, upper, low, high), itertools.chain("--", "::"), strict=True):
             axes.plot(steps, line, style, color=colour, marker="." if style == "-" else "", lw=1.2)
     dotted = "" if all(result.gap < 1e-3 for result in results) else " (dotted: attained)"
-    axes.set(xlabel="contamination ε", ylabel=f"guaranteed bounds{dotted}", ylim=(-0.02, 1.02))
+    axes.set_xscale("log" if by == "ratio" else "linear")
+    axes.set_xlabel("contamination ε" if by == "contamination" else by)
+    axes.set(ylabel=f"guaranteed bounds{dotted}", ylim=(-0.02, 1.02))
     labels = [f" {label}" for label in labels]  # a legend may hide a label that starts with _
     axes.figure.legend(handles, labels, loc="outside lower center", ncols=2, frameon=False)
     return axes
