@@ -1,6 +1,7 @@
 """Inference in credal networks: Bayesian networks whose rows are sets of distributions."""
 
 from credal import plot
+from credal.analysis.assignments.most_probable import MostProbable, most_probable
 from credal.analysis.batches import query_many
 from credal.analysis.classification import Classification, classify
 from credal.analysis.decisions import Decision, decide
@@ -76,6 +77,7 @@ __all__ = [
     "MaximumLikelihood",
     "MissingExtra",
     "ModelError",
+    "MostProbable",
     "Network",
     "Node",
     "NoisyMax",
@@ -105,6 +107,7 @@ __all__ = [
     "load",
     "load_evidence",
     "marginals",
+    "most_probable",
     "perturb",
     "plot",
     "probability",

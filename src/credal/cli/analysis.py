@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 
 from credal import plot
+from credal.analysis.assignments.most_probable import most_probable
 from credal.analysis.criteria import CRITERIA
 from credal.analysis.decisions import decide
 from credal.analysis.explanation import PRINTED, explain
@@ -37,6 +38,11 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--state", help="by default, the one with the widest interval")
     parser.add_argument("--rows", type=int, default=PRINTED, help="to resolve (%(default)s)")
     output.add_plot(parser, "a tornado chart")
+    parser = shared.add_question(commands, "most-probable", _most_probable)
+    parser.add_argument(
+        "--target", "-t", action="append", help="repeatable; by default, all that are unobserved"
+    )
+    parser.add_argument("--criterion", default="maximin", help="maximin or maximax (%(default)s)")
     parser = _add(commands, "witness", _witness)
     parser.add_argument("--state", required=True)
     parser.add_argument("--side", choices=SIDES, required=True)
@@ -101,6 +107,13 @@ def _explain(options: Options) -> None:
     question = net, options.target, shared.evidence(net, options)
     run = partial(explain, *question, state=options.state, rows=options.rows)
     output.save_plot(partial(plot.tornado, output.search(run, options)), options.plot)
+
+
+def _most_probable(options: Options) -> None:
+    """The states that best explain the evidence."""
+    net = shared.network(options)
+    question = net, options.target, shared.evidence(net, options)
+    output.search(partial(most_probable, *question, criterion=options.criterion), options)
 
 
 def _witness(options: Options) -> None:

@@ -324,10 +324,17 @@ class Probability(Bracket):
         return {**super().to_dict(), **logs}
 
     def _text(self, name: str) -> str:
-        digits = self._logs[name] / np.log(10)
-        if -np.inf < digits < -300:
-            return f"{10 ** (digits % 1):.6g}e{int(digits // 1)}"
-        return super()._text(name)
+        return probability_text(getattr(self, name), self._logs[name])
+
+
+def probability_text(value: float, logarithm: float) -> str:
+    """Six digits, even of a probability that is too small for a float."""
+    digits = logarithm / np.log(10)
+    return (
+        f"{10 ** (digits % 1):.6g}e{int(digits // 1)}"
+        if -np.inf < digits < -300
+        else f"{value:.6g}"
+    )
 
 
 def _plain(number: float) -> float | None:

@@ -343,3 +343,16 @@ LONGEST_BOXES = 50_000_000
 # With this share of the time left, boxes that have not passed the untied answer give it the second.
 LAG_CHECK = 0.85
 UNTIED_SHARE = 0.95
+
+# --- Most probable assignments
+
+# How many bounds a plan is made for, and the bytes of each open node of the search.
+BOUNDS_EXPECTED = 1000
+NODE_BYTES = 500
+# The latest members, that bound each node.
+MOST_MEMBERS = 12
+# Work to prove an assignment's lower probability, which grows while it stays the best.
+FIRST_PROOF = 5_000_000
+# Work of the first answer in which the choices are rows, and each one's share of the time.
+FIRST_CHOICE = 10_000_000
+CHOICE_SHARE = 0.9

@@ -13,6 +13,7 @@ cdef struct Tables:
     Meter* meter
     double* member
     uint8_t* is_stale     # for each step: its table is not that of `member`
+    uint8_t* is_maximised  # for each node, if any is: its greatest term is taken, not the sum
     int64_t* slopes_at    # for each step, where the objective's derivative by its table lies
     Numbers numbers       # the tables, then the derivatives
 

@@ -8,7 +8,7 @@ from credal._budget cimport Arena, Budget, release, spend
 from credal.solver.elimination._bucket_tree cimport NONE, Access, BucketTree, Schedule, Step
 from credal.solver.problem._problem cimport LOST, Net, Node, Row
 from credal.solver.numerics._real cimport (
-    Wide, assign, boxed, is_zero, plus, quotient, real, scaled, times, to_double,
+    Wide, assign, boxed, greatest, is_zero, plus, quotient, real, scaled, times, to_double,
 )
 from credal.solver.numerics._tables cimport allocate, number_at, run_in_range
 
@@ -151,6 +151,10 @@ cdef int spread_rows(Tables* tables, const Node* node, real* table) except -1 no
     return 0
 
 
+cdef inline real folded(bint is_max, real total, real term) noexcept nogil:
+    return greatest(total, term) if is_max else plus(total, term)
+
+
 cdef int multiply(Tables* tables, const Step* step, real* numbers) except -1 nogil:
     cdef const Schedule* schedule = tables.schedule
     cdef int32_t block, entry, count = step.block_size
@@ -160,6 +164,7 @@ cdef int multiply(Tables* tables, const Step* step, real* numbers) except -1 nog
     cdef const real* first
     cdef const real* second
     cdef real* result = numbers + step.offset
+    cdef bint is_max = states > 1 and tables.is_maximised != NULL and tables.is_maximised[step.node]
     for block in range(step.block_count):
         spend(tables.meter, 10 + <int64_t>count * states)
         first = numbers + schedule.steps[step.first].offset + step.from_first.blocks[block]
@@ -167,14 +172,14 @@ cdef int multiply(Tables* tables, const Step* step, real* numbers) except -1 nog
         if step.second == NONE:
             for _ in range(states):
                 for entry in range(count):
-                    result[entry] = plus(result[entry], first[in_first[entry]])
+                    result[entry] = folded(is_max, result[entry], first[in_first[entry]])
                 first += step.from_first.stride
         else:
             second = numbers + schedule.steps[step.second].offset + step.from_second.blocks[block]
             for _ in range(states):
                 for entry in range(count):
-                    result[entry] = plus(
-                        result[entry], times(first[in_first[entry]], second[in_second[entry]])
+                    result[entry] = folded(
+                        is_max, result[entry], times(first[in_first[entry]], second[in_second[entry]])
                     )
                 first += step.from_first.stride
                 second += step.from_second.stride

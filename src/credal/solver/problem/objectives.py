@@ -132,3 +132,14 @@ class Event(Functions):
 
     def at(self, posterior: Floats) -> None:
         """Nothing, since the probability may be below the smallest float."""
+
+
+class OneSide(Event):
+    """The lower probability of the evidence itself, or its upper one negated."""
+
+    def __init__(self, is_upper: bool) -> None:
+        self._lines = np.array([[-1.0 if is_upper else 1.0]])
+
+    def ranges(self) -> tuple[Floats, Floats]:
+        """Those of a probability."""
+        return np.minimum(self._lines[0], 0), np.maximum(self._lines[0], 0)

@@ -1,0 +1,67 @@
+"""The greatest upper probability of an assignment, as one upper probability in another network.
+
+Each target's children read a root of which nothing is known, and an observed gate says that the
+target agrees with that root. The best member then has each such root at one state.
+"""
+
+import copy
+
+import numpy as np
+
+from credal.analysis.assignments.best import Assignment, Best
+from credal.errors import ImpossibleEvidence
+from credal.inference.question import Question
+from credal.inference.witnesses import Solved
+from credal.model.expansion import unused_names
+from credal.model.network import Network
+from credal.model.node import Node
+from credal.model.rows import Rows
+from credal.solver import parameters
+from credal.solver.statistics import Status
+
+
+def as_choices(question: Question) -> Question:
+    """The event whose upper probability is the greatest that any assignment has."""
+    net, allowed = question.net, dict(question.allowed)
+    nodes, names = list(net), unused_names(net, "assigned")
+    for target in question.targets:
+        node, size = copy.copy(nodes[target]), len(nodes[target].states)
+        nodes[target] = Node(
+            node.name, node.states, Rows.of_intervals(np.zeros((1, size)), np.ones((1, size)))
+        )
+        node._name, same = next(names), np.eye(size).reshape(-1, 1)
+        agrees = Node(
+            next(names), ("yes", "no"), np.hstack([same, 1 - same]), [node.name, nodes[target].name]
+        )
+        nodes += [node, agrees]
+        allowed[len(nodes) - 1] = (0,)
+    return Question(Network(nodes), (), False, allowed)
+
+
+def choose(best: Best) -> Status:
+    """Rounds of growing work. Each bounds all assignments, and may find a better one."""
+    asked, work, tried = as_choices(best.question), float(parameters.FIRST_CHOICE), []
+    while True:
+        work = min(work, best.settings.work_limit)
+        try:
+            solved = best.solve(asked, True, parameters.CHOICE_SHARE, work)
+        except ImpossibleEvidence:
+            raise best.question.impossible() from None
+        best.cap(-solved.brackets.peek(0).outer)
+        if solved.brackets.members and (assignment := _chosen(best, solved)) not in tried:
+            tried.append(assignment)
+            # The member's probability is a mean over the roots, so only an assignment's own is proved.
+            end = best.solve(best.event(assignment), best.is_upper, 0.5, work).brackets.peek(0)
+            best.offer(assignment, -end.inner if best.is_upper else end.outer)
+        best.tick()
+        if best.beats(best.upper):
+            return Status.CONVERGED
+        if solved.brackets.status is not Status.WORK_LIMIT or work == best.settings.work_limit:
+            status = solved.brackets.status
+            return Status.MEMORY_LIMIT if status is Status.CONVERGED else status
+        work = np.inf if work > parameters.FIRST_CHOICE else 30 * work
+
+
+def _chosen(best: Best, solved: Solved) -> Assignment:
+    member = solved.witnesses().network(0, "lower")
+    return [int(member.nodes[target].table.argmax()) for target in best.question.targets]
