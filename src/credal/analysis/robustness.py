@@ -1,5 +1,6 @@
 """How much widening a precise network's verdict survives."""
 
+import copy
 import math
 from collections.abc import Callable, Hashable, Iterable
 from typing import Any, Unpack
@@ -204,7 +205,7 @@ def robustness(
     try:
         _bisect(result, family, attempt, len(start.options) > 1, settings, progress)
     except KeyboardInterrupt:
-        result.status = Status.INTERRUPTED
+        result.status = result.statistics.status = Status.INTERRUPTED
         raise Interrupted(result) from None
     return result
 
@@ -244,7 +245,8 @@ def _bisect(
             undecided.append(size)
             reason = Status.TIME_LIMIT if result.status.is_time_limit else result.status
         if progress:
-            progress(result)
+            result.status = Status.RUNNING
+            progress(copy.copy(result))
     result.status = result.statistics.status = reason
 
 

@@ -336,4 +336,4 @@ def _plain(number: float) -> float | None:
 
 def _quality(result: Bounds | Bracket) -> dict[str, Any]:
     status = result.status.name.lower()
-    return {"guaranteed": True, "gap": result.gap, "exact": result.exact, "status": status}
+    return {"guaranteed": True, "gap": _plain(result.gap), "exact": result.exact, "status": status}

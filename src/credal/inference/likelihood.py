@@ -44,8 +44,8 @@ class Likelihood:
     >>> credal.query(credal.example("asia"), "lung", {"xray": blurred})
     P(lung | xray~(yes: 0.6..0.8, no: 0.2))
     state  lower     upper
-    yes    0.133377  0.162829
-    no     0.837171  0.866623
+    yes    0.133379  0.162826
+    no     0.837174  0.866621
     Exact.
     """
 

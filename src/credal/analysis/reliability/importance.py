@@ -1,5 +1,6 @@
 """How much each event matters to a gate."""
 
+import copy
 import math
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -192,7 +193,7 @@ def importance(
     settings, tree = start_clock(**limits), FaultTree(net, gate)
     ranges = [tree.ends(variable) for variable in tree.occurs]
     if None in ranges:
-        return _by_queries(tree, settings)
+        return _by_queries(tree, settings, progress)
     search = _Search(tree, [own for own in ranges if own], settings)
     due, status = time.monotonic() + parameters.SECONDS_BETWEEN_REPORTS, Status.CONVERGED
     try:
@@ -286,7 +287,7 @@ class _Witness:
         return decode(self.tree.net, [(variable, 0) for variable in occurs], bytes(turned))
 
 
-def _by_queries(tree: FaultTree, settings: Settings) -> Importance:
+def _by_queries(tree: FaultTree, settings: Settings, progress: Progress | None) -> Importance:
     """Events that depend on each other take two queries each, whose bounds are then combined."""
     net, left, statuses = tree.net, 2 * len(tree.occurs) + 1, []
 
@@ -298,15 +299,30 @@ def _by_queries(tree: FaultTree, settings: Settings) -> Importance:
             found = answer(asked, Event(np.array([1.0, 0.0])), own, partial(Bracket, ""))
         except ImpossibleEvidence:  # the event is certain, or cannot occur
             return 0, 1
+        except Interrupted:  # its result is that of this one query
+            raise KeyboardInterrupt from None
         statuses.append(found.status)
         return found.lower, found.upper
 
     if not (alone := given({}))[1]:
         raise _never(tree)
-    events = {}
-    for name, (variable, occurs) in zip(tree.names, tree.occurs.items(), strict=True):
-        others = tuple(at for at in range(len(net.nodes[variable].states)) if at not in occurs)
-        present, absent = given({variable: tuple(occurs)}), given({variable: others})
-        events[name] = partial(measures.of_conditionals, present, absent, alone)
-    status = next((own for own in statuses if own is not Status.CONVERGED), Status.CONVERGED)
-    return Importance(net.nodes[tree.top].name, events, None, status, settings.statistics)
+    vacuous = partial(measures.of_conditionals, (0, 1), (0, 1), alone)
+    events = dict.fromkeys(tree.names, vacuous)
+
+    def result(status: Status) -> Importance:
+        statistics = copy.copy(settings.statistics)
+        statistics.status = status
+        return Importance(net.nodes[tree.top].name, dict(events), None, status, statistics)
+
+    due = time.monotonic()
+    try:
+        for name, (variable, occurs) in zip(tree.names, tree.occurs.items(), strict=True):
+            others = tuple(at for at in range(len(net.nodes[variable].states)) if at not in occurs)
+            present, absent = given({variable: tuple(occurs)}), given({variable: others})
+            events[name] = partial(measures.of_conditionals, present, absent, alone)
+            if progress and time.monotonic() >= due:
+                progress(result(Status.RUNNING))
+                due = time.monotonic() + parameters.SECONDS_BETWEEN_REPORTS
+    except KeyboardInterrupt:
+        raise Interrupted(result(Status.INTERRUPTED)) from None
+    return result(next((own for own in statuses if own is not Status.CONVERGED), Status.CONVERGED))
