@@ -9,7 +9,7 @@ from credal.inference.limits import Limits, Progress, documents_limits, start_cl
 from credal.inference.question import Evidence, Target, parse_question
 from credal.inference.results import Tabular
 from credal.model.network import Network
-from credal.solver.statistics import Statistics
+from credal.solver.statistics import Statistics, Status
 
 PRINTED = 10  # nodes, and rows
 
@@ -138,5 +138,6 @@ def explain(
                 progress(Explanation(*pincher.result()))
                 due = time.monotonic() + 0.1
     except KeyboardInterrupt:
+        settings.statistics.status = Status.INTERRUPTED
         raise Interrupted(Explanation(*pincher.result())) from None
     return Explanation(*pincher.result())

@@ -15,7 +15,7 @@ from credal.inference.bounds import COLUMNS
 from credal.inference.query import bounds_of
 from credal.inference.question import Question
 from credal.solver.solve import Settings
-from credal.solver.statistics import Statistics
+from credal.solver.statistics import Statistics, Status
 from credal.tolerances import EXACT
 
 FIRST_QUERY = 0.25  # of the time
@@ -61,7 +61,10 @@ class Pincher:
     def __init__(self, question: Question, cell: int | None, settings: Settings) -> None:
         self.question, self.settings = question, settings
         try:
-            bounds = bounds_of(question, settings.with_time(FIRST_QUERY))
+            for share in (FIRST_QUERY, 1):
+                bounds = bounds_of(question, settings.with_time(share))
+                if bounds.status is not Status.TIME_LIMIT_NO_MEMBER:
+                    break
         except Interrupted:
             raise KeyboardInterrupt from None  # there is no explanation yet
         if np.isnan(bounds.inner_lower).any():

@@ -66,6 +66,7 @@ class _Search:
             objectives,
             settings,
         )
+        self._question = asked.question._replace(likelihoods={})  # their nodes stay, until the end
         own = copy.copy(objectives)
         self.brackets = SearchState(own, settings.tolerance, settings.budget, settings.statistics)
         self.brackets.keep_cells(np.arange(len(own.values(0))), len(asked.question.net))
@@ -88,7 +89,7 @@ class _Search:
     def run(self) -> Status:
         """Untied first and briefly, then by boxes. If they lag behind, untied again at length."""
         whole = self._solve_untied(self._quickly())
-        self._narrowing = Narrowing(self._asked.question, self._uses, whole)
+        self._narrowing = Narrowing(self._question, self._uses, whole)
         self._try_members(whole)
         if not self.brackets.members:
             return Status.MEMORY_LIMIT_NO_MEMBER
@@ -133,7 +134,7 @@ class _Search:
             self._tick()
 
         solved = solve_untied(
-            Rewritten(self._asked.question), copy.copy(self._objectives), settings, enter
+            Rewritten(self._question), copy.copy(self._objectives), settings, enter
         )
         self._settings.statistics.add(settings.statistics, False)
         self._settings.statistics._lap = settings.statistics._lap
@@ -188,15 +189,14 @@ class _Search:
     def _adopt(self, solved: Solved, indices: list[int] | range, points: Points) -> None:
         back = self._asked.then(partial(tying, uses=self._uses, points=points))
         steps = solved.rewritten.steps_back + back.steps_back
-        witnesses = solved.stored_witnesses()._replace(
-            rewritten=solved.rewritten._replace(steps_back=steps)
-        )
+        question = solved.rewritten.question._replace(likelihoods=back.question.likelihoods)
+        witnesses = solved.stored_witnesses()._replace(rewritten=Rewritten(question, steps))
         for index in self.brackets.adopt(solved.brackets, indices):
             self._makers[index] = partial(witnesses.member, index)
 
     def _affine(self) -> AffineSearch | None:
-        if suits_elimination(self._asked.question, self._settings):
-            question, budget = to_tables(self._asked.question).question, self._settings.budget
+        if suits_elimination(self._question, self._settings):
+            question, budget = to_tables(self._question).question, self._settings.budget
             with suppress(OutOfMemory):
                 presolve = Presolve(*task_of(question)[:3], budget)
                 return AffineSearch.of(question.net, presolve, budget)

@@ -210,6 +210,17 @@ def test_every_question_keeps_the_ties():
         credal.query(net, "odd", method=credal.TreeElimination())
 
 
+def test_likelihood_evidence_on_shared_tables():
+    tables = credal.Extensive([[0.2, 0.8], [0.9, 0.1]], shared="expert")
+    net = credal.Network([credal.Node(name, STATES, tables) for name in "AB"])
+    seen = {"B": credal.Likelihood({"true": 1, "false": 3})}
+    found = credal.probability(net, {"A": "true", "B": "false"}, seen)
+    p = np.linspace(0.2, 0.9, 100_001)
+    truth = 3 * p * (1 - p) / (p + 3 * (1 - p))
+    assert tuple(found) == pytest.approx((truth.min(), truth.max()))
+    assert len(found.witness("upper")) == 2
+
+
 def test_widening_keeps_the_ties():
     net = credal.Network(
         [credal.Node(name, STATES, credal.Shared("bias", [0.5, 0.5])) for name in "AB"]

@@ -79,6 +79,7 @@ class Branching:
             or (self._question.net.shared and not net.is_precise)
         )
         self._members = [self._tables.at_ends(self._problem.centre, best.is_upper, self._tied)]
+        self._stop = Status.PRECISION_LIMIT  # why the solver last left a gap
         self._assigned, self._turns = assigned, itertools.count(0, -1)
 
     def run(self) -> Status:
@@ -119,20 +120,22 @@ class Branching:
             elif self.is_exact:
                 best.offer(self._assignment_of(node.states), node.bound)
             else:
-                bound, may_gain = self._solve(node.states, node.work)
-                if may_gain:
+                is_last = not heap or best.beats(heap[0].bound)
+                work = best.settings.work_limit if is_last else node.work
+                bound, may_gain = self._solve(node.states, work)
+                if may_gain and not is_last:
                     self._push(
                         min(bound, node.bound),
                         node.states,
                         node.members,
-                        4 * node.work or parameters.FIRST_PROOF,
+                        8 * node.work or parameters.FIRST_PROOF,
                     )
                 else:
                     stuck = max(stuck, min(bound, node.bound))
             best.settings.statistics.nodes += 1
             best.settings.budget.claim(parameters.NODE_BYTES if len(heap) > turn else 0)
             best.tick()
-        return Status.CONVERGED if best.beats(best.upper) else Status.PRECISION_LIMIT
+        return Status.CONVERGED if best.beats(best.upper) else self._stop
 
     def _push(self, bound: Number, states: States, known: int, work: float) -> None:
         """The newest members go first, since they were found nearby."""
@@ -171,6 +174,7 @@ class Branching:
         if solved.brackets.members:
             self._add_member(solved)
         best.settings.budget.check()
+        self._stop = solved.brackets.status if not end.is_settled else self._stop
         return end.inner, solved.brackets.status is Status.WORK_LIMIT
 
     def _add_member(self, solved: Solved) -> None:

@@ -5,10 +5,11 @@ target agrees with that root. The best member then has each such root at one sta
 """
 
 import copy
+from contextlib import suppress
 
 import numpy as np
 
-from credal.analysis.assignments.best import Assignment, Best
+from credal.analysis.assignments.best import Best
 from credal.errors import ImpossibleEvidence
 from credal.inference.question import Question
 from credal.inference.witnesses import Solved
@@ -40,7 +41,7 @@ def as_choices(question: Question) -> Question:
 
 def choose(best: Best) -> Status:
     """Rounds of growing work. Each bounds all assignments, and may find a better one."""
-    asked, work, tried = as_choices(best.question), float(parameters.FIRST_CHOICE), []
+    asked, work = as_choices(best.question), float(parameters.FIRST_CHOICE)
     while True:
         work = min(work, best.settings.work_limit)
         try:
@@ -48,20 +49,26 @@ def choose(best: Best) -> Status:
         except ImpossibleEvidence:
             raise best.question.impossible() from None
         best.cap(-solved.brackets.peek(0).outer)
-        if solved.brackets.members and (assignment := _chosen(best, solved)) not in tried:
-            tried.append(assignment)
-            # The member's probability is a mean over the roots, so only an assignment's own is proved.
-            end = best.solve(best.event(assignment), best.is_upper, 0.5, work).brackets.peek(0)
-            best.offer(assignment, -end.inner if best.is_upper else end.outer)
+        if solved.brackets.members:
+            _offer_member(best, solved)
         best.tick()
         if best.beats(best.upper):
             return Status.CONVERGED
         if solved.brackets.status is not Status.WORK_LIMIT or work == best.settings.work_limit:
             status = solved.brackets.status
             return Status.MEMORY_LIMIT if status is Status.CONVERGED else status
-        work = np.inf if work > parameters.FIRST_CHOICE else 30 * work
+        work = np.inf
 
 
-def _chosen(best: Best, solved: Solved) -> Assignment:
+def _offer_member(best: Best, solved: Solved) -> None:
+    """Its probability is a mean over the roots, and so one assignment's only if they are certain."""
     member = solved.witnesses().network(0, "lower")
-    return [int(member.nodes[target].table.argmax()) for target in best.question.targets]
+    roots = [member.nodes[target].table for target in best.question.targets]
+    assignment = [int(root.argmax()) for root in roots]
+    if best.is_upper and all(np.count_nonzero(root) == 1 for root in roots):
+        best.offer(assignment, -solved.brackets.peek(0).inner)
+        return
+    with suppress(ImpossibleEvidence):
+        found = best.solve(best.event(assignment), best.is_upper, 0.5, parameters.FIRST_CHOICE)
+        end = found.brackets.peek(0)
+        best.offer(assignment, -end.inner if best.is_upper else end.outer)

@@ -143,6 +143,8 @@ class Importance(Tabular, Mapping[str, Measures]):
         return ["event", *HEADINGS], rows
 
     def _verdict(self) -> str:
+        if not (self.exact or self._witness) and self.status is Status.CONVERGED:
+            return "Guaranteed, but not tight: they combine the bounds of separate queries."
         return verdict(self.exact, self.gap, self.status).replace("a gap", "a relative gap")
 
 
