@@ -15,6 +15,8 @@ FIRST_ORDER_CAP = 2.0**36
 ORDER_CALL_WORK = 3000
 # A propagation costs about this many eliminations.
 PROPAGATION_PASSES = 4
+# Derivatives cost as much, but on the public networks a longer search for their order does not pay.
+DERIVATIVE_PASSES = 1
 # To set up one more junction tree, beside the work that its budget counts.
 TREE_SETUP_WORK = 30_000
 # Operations; one tree for all variables is then never worth splitting.

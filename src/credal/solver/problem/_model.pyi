@@ -14,7 +14,7 @@ class Model:
         sizes: Sequence[int],
         parents: Sequence[Sequence[int]],
         order: Sequence[int],
-        numbers: tuple[Floats, Floats, Floats] | list[Rows],
+        numbers: tuple[Floats, Floats, Floats] | Sequence[Rows | None],
         points: dict[int, Floats],
         polytopes: dict[int, CredalSet],
         is_precise: bool = False,
