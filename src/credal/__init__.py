@@ -8,6 +8,8 @@ from credal.analysis.explanation import Explanation, explain
 from credal.analysis.reliability.cut_sets import CutSets, cut_sets
 from credal.analysis.reliability.importance import Importance, importance
 from credal.analysis.robustness import Robustness, robustness
+from credal.analysis.sensitivity.derivatives import Sensitivity, sensitivity
+from credal.analysis.sensitivity.function import SensitivityFunction
 from credal.errors import (
     CredalError,
     FormatError,
@@ -83,6 +85,8 @@ __all__ = [
     "QueryError",
     "RejectionSampling",
     "Robustness",
+    "Sensitivity",
+    "SensitivityFunction",
     "Shared",
     "SolverError",
     "Statistics",
@@ -111,6 +115,7 @@ __all__ = [
     "robustness",
     "sample",
     "save",
+    "sensitivity",
     "to_dot",
     "to_pgmpy",
     "to_pyagrum",

@@ -1,0 +1,1 @@
+"""How a precise network's posterior depends on each entry of its tables."""
