@@ -5,5 +5,14 @@ Imports `analysis`, `inference`, `io` and all below.
 
 from credal.plot.charts import against_epsilon, intervals, tornado
 from credal.plot.graphs import network, tree
+from credal.plot.sensitivities import against_entry, derivatives
 
-__all__ = ["against_epsilon", "intervals", "network", "tornado", "tree"]
+__all__ = [
+    "against_entry",
+    "against_epsilon",
+    "derivatives",
+    "intervals",
+    "network",
+    "tornado",
+    "tree",
+]
