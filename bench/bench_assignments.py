@@ -11,27 +11,33 @@ import credal
 
 
 def their_mpe(net, evidence):
+    """Its assignment, or None where it stops with an error."""
     inference = gum.LazyPropagation(net)
     inference.setNumberOfThreads(1)
     inference.setEvidence(evidence)
-    return inference.mpe()
+    try:
+        return inference.mpe().todict(withLabels=True)
+    except gum.FatalError:
+        return None
 
 
 @pytest.mark.parametrize("name", ["link", "child", "pathfinder", *NETWORKS])
 def test_every_variable(shared, report, name):
-    (net, theirs), times = both(shared, name), []
+    (net, theirs), times, failed = both(shared, name), [], 0
     for observed in (2, 4, 8):
         _, evidence = next(random_questions(net, 1, observed, observed))
         ours, found = timed(
             credal.most_probable, net, None, evidence, time_limit=100, memory_limit=2**33
         )
         seconds, states = timed(their_mpe, theirs, evidence)
-        attained = credal.probability(net, states.todict(withLabels=True))
         assert found.exact
-        assert found.log_lower >= attained.log_lower - 1e-9
+        if states:
+            assert found.log_lower >= credal.probability(net, states).log_lower - 1e-9
+        failed += not states
         times.append([ours, seconds])
     ours, seconds = np.median(times, 0)
-    report(f"{ours * 1e3:.3g} ms against {seconds * 1e3:.3g}: {seconds / ours:.1f} times as fast")
+    figures = f"{ours * 1e3:.3g} ms against {seconds * 1e3:.3g}: {seconds / ours:.1f} times as fast"
+    report(f"{figures}; it fails {failed} of 3")
 
 
 @pytest.mark.parametrize("criterion", ["maximin", "maximax"])

@@ -31,8 +31,10 @@ def compare(report, cases, time_limit, tolerance):
         rows.append([seconds, loose_seconds, found.gap, max(shares) - 1, widths[0] / widths[1]])
     (seconds, loose_seconds, *_, width), worst = np.median(rows, 0), np.max(rows, 0)
     report(
-        f"median {seconds * 1e3:.0f} ms (untied {loose_seconds * 1e3:.0f}), worst {worst[0] * 1e3:.0f} ms;"
-        f" widest gap {worst[2]:.1g}, or {worst[3]:.1g} of the bound; {width:.2f} of the untied width"
+        f"median {seconds * 1e3:.0f} ms (untied {loose_seconds * 1e3:.0f}),"
+        f" worst {worst[0] * 1e3:.0f} ms;"
+        f" widest gap {worst[2]:.1g}, or {worst[3]:.1g} of the bound;"
+        f" {width:.2f} of the untied width"
     )
 
 

@@ -15,7 +15,7 @@ from credal.solver import parameters
 
 
 def random_row(rng, size, kind):
-    points = rng.dirichlet([0.7] * size, 3) * (rng.random(size) < 0.9) + 1e-300 * (
+    points = rng.dirichlet([0.7] * size, 3) * (rng.random(size) < 0.9) + 1e-30 * (
         np.arange(size) == 0
     )
     points = points / points.sum(1, keepdims=True)

@@ -34,7 +34,7 @@ Part = tuple[
 
 
 class Parts:
-    """Of one state's bounds. `rows` has the imprecise parameters in use, by variable or shared name.
+    """Of one state's bounds. `rows` has the imprecise ones in use, by variable or shared name.
 
     An extensive set has none: its rows cannot be fixed one at a time.
     """

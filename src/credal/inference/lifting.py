@@ -19,8 +19,6 @@ from credal.solver.ties.affine_search import Points
 from credal.solver.ties.coordinates import Coordinates
 from credal.tolerances import THINNEST_SPLIT
 
-PHASE = "parameter lifting"
-
 
 class _Box(NamedTuple):
     floor: float
@@ -47,6 +45,8 @@ class _One(Functions):
 class Lifting:
     """Its gap falls only in proportion to the boxes, but it takes any network."""
 
+    phase, share = "parameter lifting", 1.0
+
     def __init__(
         self, narrowing: Narrowing, sets: dict[str, Coordinates], settings: Settings
     ) -> None:
@@ -54,6 +54,10 @@ class Lifting:
         self._heaps: dict[int, list[_Box]] = {}
         self._closed: dict[int, Number] = {}  # the least floor of the boxes that are no longer open
         self._turns = itertools.count(0, -1)
+
+    def turn_work(self, _offered: float) -> float:
+        """About what one box takes."""
+        return self._narrowing.work
 
     def advance(self, end: End, work: float) -> tuple[Number | None, Points | None, int, bool]:
         """Bound one box. A floor, a point to try, one, and whether more work could help."""

@@ -13,6 +13,7 @@ from credal.inference.untied import solve_again, solve_untied
 from credal.inference.witnesses import Solved
 from credal.model.network import Network
 from credal.model.rows import Rows
+from credal.solver import parameters
 from credal.solver.diagrams.compiled import CENTRE
 from credal.solver.problem.objectives import Objectives
 from credal.solver.solve import Settings
@@ -77,9 +78,10 @@ class Narrowing:
         }
 
     @property
-    def is_quick(self) -> bool:
-        """Whether nothing is built anew for each."""
-        return self._encoding is not None
+    def work(self) -> float:
+        """About what one takes, most of it to build the network or the ranges anew."""
+        each = parameters.WORK_PER_EVENT if self._encoding else parameters.WORK_PER_NODE
+        return float(each * (len(self._question.net) + 20))
 
     def solve(self, sets: Mapping[str, Rows], objectives: Objectives, settings: Settings) -> Solved:
         """Raises `NoMember` if these sets leave the evidence impossible."""

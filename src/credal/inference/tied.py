@@ -5,6 +5,7 @@ the shared sets are searched by boxes.
 """
 
 import copy
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -12,7 +13,6 @@ from functools import partial
 import numpy as np
 
 from credal._budget import OutOfMemory
-from credal.inference import lifting
 from credal.inference.lifting import Lifting, check_stop
 from credal.inference.limits import Progress
 from credal.inference.narrowing import Narrowing, Uses, commonest, tying, uses_in
@@ -27,7 +27,6 @@ from credal.solver.problem.objectives import Objectives
 from credal.solver.search.state import SearchState
 from credal.solver.solve import Settings, run_search, ticker
 from credal.solver.statistics import NoMember, Statistics, Status
-from credal.solver.ties import affine_search
 from credal.solver.ties.affine_search import AffineSearch, Points
 from credal.solver.ties.coordinates import Coordinates
 from credal.tolerances import NUDGE
@@ -95,12 +94,23 @@ class _Search:
             return Status.MEMORY_LIMIT_NO_MEMBER
         if not self.brackets.open_ends():
             return Status.CONVERGED
-        boxes = self._affine() or Lifting(self._narrowing, self._sets, self._settings)
-        phase = lifting.PHASE if isinstance(boxes, Lifting) else affine_search.PHASE
-        done, spent, work = set[int](), 0.0, float(parameters.FIRST_BOXES)
+        methods: list[AffineSearch | Lifting] = [
+            Lifting(self._narrowing, self._sets, self._settings)
+        ]
+        methods += filter(None, [self._affine()])
+        done, spent, work = (
+            set[tuple[int, str]](),
+            dict.fromkeys(methods, 0.0),
+            float(parameters.FIRST_BOXES),
+        )
+        turns = Counter[int]()
         may_lag = whole.brackets.status is Status.WORK_LIMIT
-        while ends := [end for end in self.brackets.open_ends() if end.index not in done]:
-            if spent >= self._settings.work_limit:
+        while ends := [
+            end
+            for end in self.brackets.open_ends()
+            if any((end.index, own.phase) not in done for own in methods)
+        ]:
+            if sum(spent.values()) >= self._settings.work_limit:
                 return Status.WORK_LIMIT
             if (
                 may_lag
@@ -111,17 +121,23 @@ class _Search:
                     own = self._settings.with_time(parameters.UNTIED_SHARE)
                     self._try_members(self._solve_untied(own._replace(statistics=Statistics())))
                 continue
-            end = max(ends, key=lambda own: own.gap)
+            end = min(ends, key=lambda own: turns[own.index])
+            turns[end.index] += 1
+            boxes = min(
+                (own for own in methods if (end.index, own.phase) not in done),
+                key=lambda own: (spent[own] + own.turn_work(work)) / own.share,
+            )
             floor, points, regions, may_gain = boxes.advance(end, work)
             if points is not None:
                 self._try(points)
             if floor is not None:
-                self.brackets.prove(end, floor, phase)
+                self.brackets.prove(end, floor, boxes.phase)
             if not may_gain:
-                done.add(end.index)
-            spent, work = spent + work, min(1.2 * work, parameters.LONGEST_BOXES)
+                done.add((end.index, boxes.phase))
+            spent[boxes] += boxes.turn_work(work)
+            work = min(1.2 * work, parameters.LONGEST_BOXES)
             self._settings.statistics.nodes += regions
-            self._settings.statistics.lap(phase)
+            self._settings.statistics.lap(boxes.phase)
             self._tick()
         return Status.PRECISION_LIMIT if self.brackets.open_ends() else Status.CONVERGED
 

@@ -339,6 +339,11 @@ MOST_AXES = 64
 MOST_FREE_AXES = 8
 DEAREST_BOX = 20_000_000
 BOXES_EXPECTED = 100
+# Their work beside that of lifting, if some rows are not shared and if all are.
+AFFINE_SHARES = (2.0, 30.0)
+# Work of one box of lifting, for each event on shared trees, and else for each node.
+WORK_PER_EVENT = 10_000
+WORK_PER_NODE = 100_000
 # Work of the first turn of boxes, and of the longest.
 FIRST_BOXES = 2_000_000
 LONGEST_BOXES = 50_000_000

@@ -162,7 +162,7 @@ class Branching:
             self._solve(states, parameters.FIRST_PROOF)
 
     def _solve(self, states: States, work: float) -> tuple[Number, bool]:
-        """An assignment's least probability that is known, and whether more work could settle it."""
+        """An assignment's least known probability, and whether more work could settle it."""
         best, assignment = self._best, self._assignment_of(states)
         event = self._question._replace(targets=(), allowed=best.event(assignment).allowed)
         try:

@@ -61,10 +61,12 @@ def choose(best: Best) -> Status:
 
 
 def _offer_member(best: Best, solved: Solved) -> None:
-    """Its probability is a mean over the roots, and so one assignment's only if they are certain."""
+    """Its probability is a mean over the roots: one assignment's only if they are certain."""
     member = solved.witnesses().network(0, "lower")
     roots = [member.nodes[target].table for target in best.question.targets]
-    assignment = [int(root.argmax()) for root in roots]
+    allowed = [best.question.allowed.get(target) for target in best.question.targets]
+    pairs = zip(roots, allowed, strict=True)
+    assignment = [max(states or range(len(root)), key=root.item) for root, states in pairs]
     if best.is_upper and all(np.count_nonzero(root) == 1 for root in roots):
         best.offer(assignment, -solved.brackets.peek(0).inner)
         return

@@ -174,7 +174,7 @@ def most_probable(
     variable  state
     smoke     yes
     bronc     yes
-    Proved best. Its lower probability, with the evidence, is 0.208.
+    Proved best. Its lower probability, with the evidence, is 0.208443.
     """
     settings = start_clock(**limits)
     if criterion not in CRITERIA:

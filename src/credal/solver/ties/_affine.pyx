@@ -61,6 +61,8 @@ cdef class AffineForms:
         at = self.schedule.step_count - 1
         self.root = self.forms + self.schedule.steps[at].offset * self.width
         self.blame = self.blames + <int64_t>at * self.axes
+        if not self.schedule.net.is_conditional:
+            self.blame = <double*>self.arena.take(self.axes, sizeof(double))
 
     cdef int enter_leaf(self, const Step* step, dict rows) except -1:
         cdef const Node* node
@@ -91,6 +93,7 @@ cdef class AffineForms:
         spend(self.meter, <int64_t>(terms * (self.width + 4)))
         watch_range()
         memset(self.factor, 0, self.width * sizeof(double))
+        memset(self.blame, 0, self.axes * sizeof(double))
         for number in range(self.parameter_count):
             self.write_entries(self.parameters + number, box)
         for number in range(self.schedule.step_count):
@@ -233,6 +236,8 @@ cdef class AffineForms:
             for axis in range(axes):
                 self.factor[SLOPES + axis] += slopes[axis]
         kept *= scale / (from_first + from_second) if kept else 0
+        if not self.schedule.net.is_conditional:  # then no error fades: the factor takes it
+            made += moved * moved
         share_blame(self, number, kept * from_first, kept * from_second, made)
 
 
@@ -262,14 +267,16 @@ cdef void share_blame(
     cdef int64_t axis, own = <int64_t>number * self.axes, first = <int64_t>step.first * self.axes
     cdef int64_t second = <int64_t>step.second * self.axes if step.second != NONE else first
     cdef const double* form = self.forms + step.offset * self.width
-    cdef double weight = 0, total = from_first + from_second + made
+    cdef double new, weight = 0, total = from_first + from_second + made
     cdef int32_t cell
     for axis in range(self.axes):
         weight += self.weights[first + axis] + self.weights[second + axis]
     for axis in range(self.axes):
+        new = made * (self.weights[first + axis] + self.weights[second + axis]) / weight if weight else 0
+        if not self.schedule.net.is_conditional:
+            self.blame[axis] += new
         self.blames[own + axis] = (
-            from_first * self.blames[first + axis] + from_second * self.blames[second + axis]
-            + (made * (self.weights[first + axis] + self.weights[second + axis]) / weight if weight else 0)
+            from_first * self.blames[first + axis] + from_second * self.blames[second + axis] + new
         ) / (total if total else 1)
         if self.blames[own + axis] < 2.0 ** -100:  # it must not underflow as it fades
             self.blames[own + axis] = 0

@@ -255,12 +255,14 @@ cdef class BoxSearch:
     cdef int32_t blamed(self, bint is_in_range) noexcept nogil:
         """The axis to split, or -1 if all are too thin. None may stay wide for ever."""
         cdef int32_t axis, chosen = -1
-        cdef double width, score, highest = 0
+        cdef double width, score, highest = 0, total = 0
         cdef const double* whole = self.forms.whole
+        for axis in range(self.axes if is_in_range else 0):
+            total += self.forms.blame[axis]
         for axis in range(self.axes):
             width = self.box[self.axes + axis] - self.box[axis]
             if width > THINNEST_SPLIT * (self.box[axis] if self.box[axis] else whole[self.axes + axis]):
-                score = self.forms.blame[axis] if is_in_range and self.forms.blame[axis] > 0 else 0
+                score = self.forms.blame[axis] / total if 0 < total < INFINITY else 0
                 score += 2.0 ** -20 * width / (whole[self.axes + axis] - whole[axis])
                 if score > highest:
                     chosen, highest = axis, score

@@ -18,14 +18,18 @@ from credal.solver.ties._affine import AffineForms
 from credal.solver.ties._box_search import BoxSearch
 from credal.solver.ties.coordinates import Coordinates
 
-PHASE = "affine forms"
 Points = dict[str, Floats]  # a distribution for each shared name
 _LOG_UNIT = 512 * math.log(2)  # of a Number's exponent
 _LARGEST_LOG = 1e15
 
 
 class AffineSearch:
-    """Every imprecise row that matters is a parameter, shared or not."""
+    """Every imprecise row that matters is a parameter, shared or not.
+
+    Those that are not shared are better left to lifting, so then its `share` of the work is less.
+    """
+
+    phase = "affine forms"
 
     def __init__(
         self,
@@ -35,6 +39,7 @@ class AffineSearch:
         budget: Budget,
     ) -> None:
         self._forms, self._problem, self._sets, self._budget = forms, problem, sets, budget
+        self.share = parameters.AFFINE_SHARES[all(isinstance(key, str) for key in sets)]
         self._searches: dict[int, BoxSearch] = {}
 
     @classmethod
@@ -46,6 +51,8 @@ class AffineSearch:
             own = net.nodes[variable].rows
             if (key := own.ties.get(row, (variable, row))) not in keys:
                 keys[key], sets[key] = len(keys), Coordinates.of(own, row)
+                if row not in own.ties and len(live := problem.live_states(variable)) == 1:
+                    sets[key] = Coordinates.of_entry(own, row, live[0])
                 free += (len(sets[key].points) - 1) * (row not in own.ties)
                 if free > parameters.MOST_FREE_AXES:
                     return None
@@ -61,6 +68,10 @@ class AffineSearch:
             return None
         forms = AffineForms(plan, [own[:3] for own in sets.values()], rows, budget)
         return cls(forms, problem, sets, budget)
+
+    def turn_work(self, offered: float) -> float:
+        """All that it is offered."""
+        return offered
 
     def advance(self, end: End, work: float) -> tuple[Number | None, Points | None, int, bool]:
         """A floor, a better point, the boxes that it took, and whether more work could help."""

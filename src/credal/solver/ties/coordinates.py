@@ -41,6 +41,17 @@ class Coordinates(NamedTuple):
             np.eye(len(lower))[order], lower[order], upper[order], not shaped or len(lower) == 2
         )
 
+    @classmethod
+    def of_entry(cls, rows: Rows, row: int, state: int) -> "Coordinates":
+        """Those of a row from which only one entry is taken."""
+        low, high, points = (
+            rows.lower[row, state],
+            rows.upper[row, state],
+            np.zeros((2, rows.lower.shape[1])),
+        )
+        points[0, state] = 1
+        return cls(points, np.array([low, 0]), np.array([high, 1]), False)
+
     def point(self, axes: list[float]) -> Floats:
         """The member with these weights, less the last."""
         last = min(max(1 - sum(axes), self.lower[-1]), self.upper[-1])
