@@ -48,7 +48,7 @@ MADE = {
     f"credal.{name}": getattr(credal, name)
     for name in (
         *("Network", "Node", "Intervals", "Vertices", "Constraints"),
-        *("Gate", "NoisyMax", "NoisyOr", "Shared", "Extensive"),
+        *("Gate", "NoisyMax", "NoisyOr", "Shared", "Extensive", "CausalModel"),
         *("Dirichlet", "ImpreciseDirichlet", "MaximumLikelihood"),
         *("LikelihoodWeighting", "RejectionSampling", "TreeElimination"),
     )

@@ -8,6 +8,8 @@ from credal.analysis.explanation import Explanation, explain
 from credal.analysis.reliability.cut_sets import CutSets, cut_sets
 from credal.analysis.reliability.importance import Importance, importance
 from credal.analysis.robustness import Robustness, robustness
+from credal.causal.model import CausalModel
+from credal.causal.questions import counterfactual, effect
 from credal.errors import (
     CredalError,
     FormatError,
@@ -35,6 +37,7 @@ from credal.model.constraints import Constraints
 from credal.model.contamination import contaminate
 from credal.model.dynamic import unroll
 from credal.model.gates import Gate
+from credal.model.intervention import intervene
 from credal.model.network import Network
 from credal.model.node import Node
 from credal.model.noisy import NoisyMax, NoisyOr
@@ -50,6 +53,7 @@ __version__ = "0.1.0"
 __all__ = [
     "Bounds",
     "Bracket",
+    "CausalModel",
     "Classification",
     "Constraints",
     "CredalError",
@@ -91,14 +95,17 @@ __all__ = [
     "Vertices",
     "classify",
     "contaminate",
+    "counterfactual",
     "cut_sets",
     "decide",
+    "effect",
     "example",
     "expectation",
     "explain",
     "from_pgmpy",
     "from_pyagrum",
     "importance",
+    "intervene",
     "learn",
     "load",
     "load_evidence",

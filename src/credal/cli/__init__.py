@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 
 from credal import __version__
-from credal.cli import analysis, asking, batches, files, learning, reliability
+from credal.cli import analysis, asking, batches, causal, files, learning, reliability
 from credal.cli.options import Parser
 from credal.cli.output import INTERRUPTED, complain
 from credal.errors import CredalError
@@ -38,7 +38,7 @@ def _run(arguments: Sequence[str] | None) -> int:
     parser = Parser(prog="credal", description="Inference in credal networks.")
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
-    for module in (asking, analysis, reliability, batches, learning, files):
+    for module in (asking, analysis, reliability, causal, batches, learning, files):
         module.add_commands(commands)
     options = parser.parse_args(arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal may lack the letters of a name

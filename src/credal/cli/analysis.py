@@ -75,6 +75,10 @@ def _robustness(options: Options) -> None:
     widening = {"nodes": options.nodes, "keep_zeros": options.keep_zeros}
     options.nodes, options.keep_zeros = None, False  # they are for the search, not for the network
     net = shared.network(options)
+    if options.do:  # a set variable stays set
+        do = shared.states_set(options.do, net.__contains__)
+        names = widening["nodes"] or [node.name for node in net]
+        widening["nodes"] = [name for name in names if name not in do]
     question = net, options.target, shared.evidence(net, options)
     utilities = options.option and _utilities(net, options)
     found = output.search(partial(robustness, *question, utilities=utilities, **widening), options)

@@ -10,6 +10,7 @@ from credal.inference.limits import DEFAULT_MEMORY_LIMIT, DEFAULT_TIME_LIMIT
 from credal.io.networks.files import DEFAULT_MISSION_TIME, EXAMPLES, example, load, load_evidence
 from credal.io.networks.orders import ORDERS
 from credal.model.contamination import contaminate
+from credal.model.intervention import intervene
 from credal.model.network import Network
 from credal.model.node import Node
 from credal.model.perturbation import perturb
@@ -62,6 +63,9 @@ def add_network(parser: Parser) -> None:
     parser.add_argument(
         "--keep-zeros", action="store_true", help="contaminate no entry that is zero"
     )
+    parser.add_argument(
+        "--do", action="append", metavar="NAME=STATE", help="set it, after any widening; repeatable"
+    )
     add_loading(parser)
 
 
@@ -95,6 +99,20 @@ def open_network(name: str, **how: Any) -> Network:
 
 def network(options: Options) -> Network:
     """The network that the arguments describe."""
+    net = _widened(options)
+    return intervene(net, states_set(options.do, net.__contains__)) if options.do else net
+
+
+def states_set(pairs: list[str], names: Callable[[str], bool]) -> dict[str, str]:
+    """The intervention that some NAME=STATE pairs give."""
+    do: dict[str, str] = {}
+    for name, state in (split_pair(pair, names) for pair in pairs):
+        if do.setdefault(name, state) != state:
+            raise QueryError(f"{name!r} is set to two states")
+    return do
+
+
+def _widened(options: Options) -> Network:
     name, how = options.network, loading(options)
     net = load(name, options.upper, **how) if options.upper else open_network(name, **how)
     if options.contaminate is not None:

@@ -1,0 +1,1 @@
+"""Bounds on causal effects and counterfactuals, from data and a graph."""

@@ -1,0 +1,147 @@
+"""A group's nodes in the network that answers a question: a hidden one, and its children."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from credal.arrays import Flags, Floats, Ints
+from credal.causal.groups import Group
+from credal.causal.margins import Margins
+from credal.causal.responses import configurations, representatives, spell_count
+from credal.causal.worlds import Copy, Layout, World
+from credal.errors import LimitExceeded
+from credal.model.constraints import MAX_CONSTRAINTS
+from credal.model.intervention import Setting
+from credal.model.node import MAX_ENTRIES, Node
+from credal.solver.solve import Settings
+
+BYTES_PER_ENTRY = 24
+
+
+class Part(NamedTuple):
+    """A stratum's combinations that the data or the question can tell apart."""
+
+    where: Setting
+    combinations: Ints
+    margins: Margins
+    asked: Flags  # the sets of them on whose probabilities each world depends
+
+
+class Block(NamedTuple):
+    """One row of the hidden node. Each state has a combination for each of some strata."""
+
+    strata: list[tuple[Setting, Ints]]
+    row: Margins | Floats
+
+    @property
+    def states(self) -> int:
+        """How many the row needs."""
+        return len(self.strata[0][1]) if self.strata else 1
+
+
+def mechanism(
+    group: Group, layout: Layout, worlds: Sequence[World], are_joint: bool, settings: Settings
+) -> list[Node]:
+    """`are_joint` says whether the question is about several worlds at once."""
+    graph, common = group.graph, group.responses.common
+    copies = [(member, copy) for member in group.members for copy in layout.copies[member]]
+    if not copies:
+        return []
+    member, first = copies[0]
+    if len(group.members) == len(copies) == 1:
+        parents = [first.parents[v] for v in common]
+        return [Node(first.name, graph.states[member], group.rows, parents)]
+    # Strata that differ in a parent on which all worlds agree never meet, so each has its own row.
+    agreed = [v for v in common if all(own.parents[v] == first.parents[v] for _, own in copies)]
+    worlds = [world for world in worlds if world.relevant.intersection(group.members)]
+    blocks = []
+    for where in configurations(graph, agreed):
+        settings.budget.check()
+        blocks.append(_block(group, where, worlds, are_joint and len(worlds) > 1))
+    states, name = max(own.states for own in blocks), layout.unused(f"U({group.responses.title})")
+    entries = states * sum(
+        math.prod(graph.sizes[v] for v in (member, *copy.parents)) for member, copy in copies
+    )
+    if entries > MAX_ENTRIES:
+        raise LimitExceeded(f"the tables of {group.responses.title} need {entries:,} entries")
+    settings.hold(BYTES_PER_ENTRY * entries, f"the response functions of {group.responses.title}")
+    rows = []
+    for _, row in blocks:
+        settings.budget.check()
+        if isinstance(row, Margins):
+            rows.append(own := row.credal_set(states))
+            own.listed_points  # noqa: B018  (the slow step, taken here between looks at the clock)
+        else:
+            rows.append(np.pad(row, (0, states - len(row))))
+    hidden = Node(name, range(states), rows, [first.parents[v] for v in agreed])
+    return [hidden, *(_child(group, member, copy, hidden, blocks) for member, copy in copies)]
+
+
+def _block(group: Group, agreed: Setting, worlds: Sequence[World], are_joint: bool) -> Block:
+    reached: dict[tuple[int, ...], list[World]] = {}
+    for world in worlds:
+        if all(world.setting.get(v, state) == state for v, state in agreed.items()):
+            for where in configurations(
+                group.graph, group.responses.common, world.setting | agreed
+            ):
+                reached.setdefault(tuple(where.values()), []).append(world)
+    if not reached:
+        return Block([], np.ones(1))
+    parts = [
+        _part(group, dict(zip(group.responses.common, key, strict=True)), own)
+        for key, own in reached.items()
+    ]
+    if len(parts) == 1 and not are_joint and parts[0].margins.determine(parts[0].asked):
+        combinations, point = group.fit(parts[0].where)  # every fit gives the same answer
+        return Block([(parts[0].where, combinations)], point)
+    sizes = [len(part.combinations) for part in parts]
+    if math.prod(sizes) > MAX_CONSTRAINTS:
+        count = spell_count(sum(map(math.log10, sizes)))
+        raise LimitExceeded(
+            f"this question needs {count} combinations of response functions of"
+            f" {group.responses.title}, and may have {MAX_CONSTRAINTS:,}"
+        )
+    states, strata, cells, stride = np.arange(math.prod(sizes)), [], [], 1
+    for part, size in zip(parts, sizes, strict=True):
+        own, stride = states // stride % size, stride * size
+        strata.append((part.where, part.combinations[own]))
+        cells.append(part.margins.cells[:, own])
+    shares = [share for part in parts for share in part.margins.shares]
+    return Block(strata, Margins(np.vstack(cells), shares))
+
+
+def _part(group: Group, where: Setting, worlds: Sequence[World]) -> Part:
+    stratum = group.stratum(where)
+    labels = [own for world in worlds for own in _labels(group, stratum.combinations, world)]
+    chosen = representatives(len(stratum.combinations), stratum.labels + labels)
+    asked = np.vstack([own[chosen] == np.unique(own[own > 0])[:, None] for own in labels])
+    return Part(where, stratum.combinations[chosen], stratum.margins(chosen).independent(), asked)
+
+
+def _labels(group: Group, combinations: Ints, world: World) -> Iterator[Ints]:
+    """Zero where the group rules a world's event out, and otherwise what it shows to the others."""
+    members = world.relevant.intersection(group.members)
+    shown = members & group.graph.parents_of(world.relevant - members)
+    for _, found in group.responses.outcomes(combinations, members, world.setting):
+        labels = np.ones(len(combinations), int)
+        for member in shown:
+            labels = labels * group.graph.sizes[member] + found[member]
+        for member in members.intersection(world.event):
+            labels *= np.isin(found[member], world.event[member])
+        yield labels
+
+
+def _child(group: Group, member: int, copy: Copy, hidden: Node, blocks: Sequence[Block]) -> Node:
+    """What no world reaches is the first state."""
+    graph, responses = group.graph, group.responses
+    parents = [*responses.common, *responses.arguments[member]]
+    states = np.zeros([*(graph.sizes[v] for v in parents), len(hidden.states)], int)
+    arguments = np.indices([graph.sizes[v] for v in responses.arguments[member]])[..., None]
+    for where, combinations in (stratum for block in blocks for stratum in block.strata):
+        own = states[tuple(where[v] for v in responses.common)]
+        own[..., : len(combinations)] = responses.respond(member, combinations, list(arguments))
+    rows = states.reshape(-1, 1) == np.arange(graph.sizes[member])
+    names = [*(copy.parents[v] for v in parents), hidden.name]
+    return Node(copy.name, graph.states[member], rows, names)
