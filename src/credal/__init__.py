@@ -11,6 +11,8 @@ from credal.analysis.reliability.importance import Importance, importance
 from credal.analysis.robustness import Robustness, robustness
 from credal.analysis.sensitivity.derivatives import Sensitivity, sensitivity
 from credal.analysis.sensitivity.function import SensitivityFunction
+from credal.causal.model import CausalModel
+from credal.causal.questions import counterfactual, effect
 from credal.errors import (
     CredalError,
     FormatError,
@@ -39,6 +41,7 @@ from credal.model.constraints import Constraints
 from credal.model.contamination import contaminate
 from credal.model.dynamic import unroll
 from credal.model.gates import Gate
+from credal.model.intervention import intervene
 from credal.model.network import Network
 from credal.model.node import Node
 from credal.model.noisy import NoisyMax, NoisyOr
@@ -54,6 +57,7 @@ __version__ = "0.1.0"
 __all__ = [
     "Bounds",
     "Bracket",
+    "CausalModel",
     "Classification",
     "Constraints",
     "CredalError",
@@ -99,14 +103,17 @@ __all__ = [
     "Vertices",
     "classify",
     "contaminate",
+    "counterfactual",
     "cut_sets",
     "decide",
+    "effect",
     "example",
     "expectation",
     "explain",
     "from_pgmpy",
     "from_pyagrum",
     "importance",
+    "intervene",
     "learn",
     "load",
     "load_evidence",
