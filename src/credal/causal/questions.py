@@ -16,7 +16,7 @@ from credal.errors import Interrupted, QueryError
 from credal.inference.answering import answer
 from credal.inference.bounds import Bracket
 from credal.inference.limits import Limits, Progress, documents_limits, start_clock
-from credal.inference.question import Evidence, parse_question, parse_states
+from credal.inference.question import Evidence, parse_event, parse_question
 from credal.inference.rewriting import event_as_target
 from credal.model.intervention import Do, parse_do
 from credal.model.network import Network
@@ -152,7 +152,7 @@ def counterfactual(
         raise QueryError(form)
     title = "; ".join(_describe(graph, world, " under ") for world in asked)
     fact = None
-    if seen := parse_states(graph.variables, given, "evidence"):
+    if seen := parse_event(graph.variables, given):
         fact = World({}, seen, graph.ancestors(seen))
         title += f" | {_describe(graph, fact, '')}"
     return _probability(model, f"P({title})", asked, fact, settings, progress)
@@ -222,7 +222,7 @@ def _graph(model: CausalModel) -> Graph:
 
 
 def _world(graph: Graph, do: Do, event: Evidence) -> World:
-    setting, wanted = parse_do(graph.variables, do), parse_states(graph.variables, event, "event")
+    setting, wanted = parse_do(graph.variables, do), parse_event(graph.variables, event)
     if not wanted:
         raise QueryError("the event must name a variable, as in {'A': 'yes'}")
     return World(setting, wanted, graph.ancestors(wanted, setting))
