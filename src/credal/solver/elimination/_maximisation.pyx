@@ -107,7 +107,7 @@ cdef class Maximisation(Elimination):
         """For each node, its state in the largest term of each step of the last bound."""
         cdef const Step* steps = self.tables.schedule.steps
         cdef const Step* step
-        cdef int32_t at, block, entry, state, best
+        cdef int32_t at, block, entry, state, best, cell
         cdef Wide term, largest
         found = [0] * self.tables.schedule.net.node_count
         for at in range(self.tables.schedule.step_count - 1, -1, -1):
@@ -118,7 +118,8 @@ cdef class Maximisation(Elimination):
             for state in range(0 if step.node == NONE else self.tables.schedule.net.nodes[step.node].size):
                 term = self.number(step.first, place(&step.from_first, block, entry, state))
                 if step.second != NONE:
-                    term = times(term, self.number(step.second, place(&step.from_second, block, entry, state)))
+                    cell = place(&step.from_second, block, entry, state)
+                    term = times(term, self.number(step.second, cell))
                 if less(largest, term):
                     best, largest = state, term
                     found[step.node] = best

@@ -47,16 +47,20 @@ cdef class AffineForms:
     cdef double* one
     cdef double* forms       # of all steps
     cdef int32_t* sources    # for each cell of a leaf, its form in `entries`, or -1 if it is constant
-    cdef double* blames      # for each step and axis, roughly its share in the errors
-    cdef double* weights     # the same for the slopes
+    cdef double* weights     # for each step and axis, the size of its slopes
     cdef double* scratch
+    cdef double* added       # for each cell: its error, less what its inputs' errors add linearly
+    cdef double* scales      # for each step, what it was multiplied by; negated if errors were in its total
+    cdef double* adjoints
     # The form of the logarithm of all the factors that were taken out, if the root is no ratio
     cdef double* factor
     cdef double* root
-    cdef double* blame
+    cdef double* blame       # for each axis, roughly how much of the error it causes
 
     cdef int enter_leaf(self, const Step* step, dict rows) except -1
     cdef int evaluate(self, const double* box) except -1 nogil
     cdef void write_entries(self, const Parameter* own, const double* box) noexcept nogil
+    cdef double error_of(self, const double* values, double level) noexcept nogil
     cdef void copy_leaf(self, int32_t number) noexcept nogil
+    cdef void blame_inputs(self, const Step* step, double error) noexcept nogil
     cdef void send(self, int32_t number) noexcept nogil

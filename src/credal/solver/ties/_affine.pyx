@@ -52,17 +52,18 @@ cdef class AffineForms:
         self.forms = <double*>self.arena.zeros(self.schedule.entry_count * self.width, sizeof(double))
         self.sources = <int32_t*>self.arena.take(self.schedule.entry_count, sizeof(int32_t))
         size = <int64_t>self.schedule.step_count * self.axes
-        self.blames = <double*>self.arena.zeros(2 * size, sizeof(double))
-        self.weights, size = self.blames + size, 3 * self.schedule.largest_table + self.axes + 2
+        self.weights = <double*>self.arena.zeros(size + self.axes, sizeof(double))
+        self.blame, size = self.weights + size, 3 * self.schedule.largest_table + self.axes + 2
         self.scratch = <double*>self.arena.take(size, sizeof(double))
+        size = 2 * self.schedule.entry_count + self.schedule.step_count
+        self.added = <double*>self.arena.zeros(size, sizeof(double))
+        self.adjoints = self.added + self.schedule.entry_count
+        self.scales = self.adjoints + self.schedule.entry_count
         for at in range(self.schedule.step_count):
             if self.schedule.steps[at].first == NONE:
                 self.enter_leaf(self.schedule.steps + at, rows)
         at = self.schedule.step_count - 1
         self.root = self.forms + self.schedule.steps[at].offset * self.width
-        self.blame = self.blames + <int64_t>at * self.axes
-        if not self.schedule.net.is_conditional:
-            self.blame = <double*>self.arena.take(self.axes, sizeof(double))
 
     cdef int enter_leaf(self, const Step* step, dict rows) except -1:
         cdef const Node* node
@@ -102,6 +103,57 @@ cdef class AffineForms:
             else:
                 self.send(number)
         return not left_range()
+
+    cdef double error_of(self, const double* values, double level) noexcept nogil:
+        """A bound on the error in the root's sum with the weights `values - level`.
+
+        What each step adds counts by the sum's derivative, in which signs cancel. The blame follows it.
+        """
+        cdef const Step* steps = self.schedule.steps
+        cdef const Step* step = steps + self.schedule.step_count - 1
+        cdef int32_t number, block, entry, state, states, cell
+        cdef int64_t one, other
+        cdef double total = 0, own, common, adjoint
+        memset(self.adjoints, 0, self.schedule.entry_count * sizeof(double))
+        memset(self.blame, 0, self.axes * sizeof(double))
+        for cell in range(<int32_t>step.size):
+            self.adjoints[step.offset + cell] = values[cell] - level
+        for number in range(self.schedule.step_count - 1, -1, -1):
+            step, own, common = steps + number, 0, 0
+            for one in range(step.offset, step.offset + <int64_t>step.size):
+                own += fabs(self.adjoints[one]) * self.added[one]
+                common += self.adjoints[one] * self.forms[one * self.width + VALUE]
+            total += own
+            if step.first == NONE:
+                continue
+            states = 1 if step.node == NONE else self.schedule.net.nodes[step.node].size
+            for cell in range(<int32_t>step.size):
+                block, entry = cell // step.block_size, cell % step.block_size
+                adjoint = self.adjoints[step.offset + cell] - (common if self.scales[number] < 0 else 0)
+                adjoint *= fabs(self.scales[number])
+                for state in range(states):
+                    one = steps[step.first].offset + place(&step.from_first, block, entry, state)
+                    if step.second == NONE:
+                        self.adjoints[one] += adjoint
+                        continue
+                    other = steps[step.second].offset + place(&step.from_second, block, entry, state)
+                    self.adjoints[one] += adjoint * self.forms[other * self.width + VALUE]
+                    self.adjoints[other] += adjoint * self.forms[one * self.width + VALUE]
+            self.blame_inputs(step, own)
+        return total
+
+    cdef void blame_inputs(self, const Step* step, double error) noexcept nogil:
+        """Share a step's error among the axes by which its inputs vary."""
+        cdef const double* first = self.weights + <int64_t>step.first * self.axes
+        cdef const double* second = first
+        cdef double total = 0
+        cdef int32_t axis
+        if step.second != NONE:
+            second = self.weights + <int64_t>step.second * self.axes
+        for axis in range(self.axes):
+            total += first[axis] + second[axis]
+        for axis in range(self.axes if total else 0):
+            self.blame[axis] += error * ((first[axis] + second[axis]) / total)
 
     cdef void write_entries(self, const Parameter* own, const double* box) noexcept nogil:
         """The centre is the box's middle, unless the last coordinate cannot take what that leaves."""
@@ -143,6 +195,7 @@ cdef class AffineForms:
             if self.sources[cell] >= 0:
                 form = self.entries + self.sources[cell] * self.width
                 memcpy(self.forms + cell * self.width, form, self.width * sizeof(double))
+                self.added[cell] = form[ERROR]
                 for axis in range(self.axes if form[SPREAD] else 0):
                     weights[axis] += fabs(form[SLOPES + axis]) / (form[VALUE] + form[SPREAD])
 
@@ -166,12 +219,14 @@ cdef class AffineForms:
         cdef double* by_first = slopes + axes
         cdef double* by_second = by_first + <int64_t>steps[step.first].size
         cdef double* projected = by_second + (<int64_t>steps[step.second].size if has_second else 1)
+        cdef double* weights = self.weights + <int64_t>number * axes
         cdef double* form = out
         cdef const double* a
         cdef const double* b
         cdef double total = 0, from_first = 0, from_second = 0, kept = 0, moved = 0, made = 0
-        cdef double drift, scale, slope, square
+        cdef double drift, scale, slope, square, linear
         memset(slopes, 0, (projected - slopes) * sizeof(double))
+        memset(weights, 0, axes * sizeof(double))
         memset(out, 0, <int64_t>size * width * sizeof(double))
         for block in range(step.block_count):
             for entry in range(step.block_size):
@@ -219,15 +274,19 @@ cdef class AffineForms:
         if not 0 < kept < from_first + from_second:
             drift, kept = 0, from_first + from_second
         moved += drift
+        self.scales[number] = -scale if drift else scale
         for cell in range(size):
             form, slope = out + <int64_t>cell * width, 0
             for axis in range(axes):
                 form[SLOPES + axis] = (form[SLOPES + axis] - form[VALUE] * slopes[axis]) * scale
                 slope += fabs(form[SLOPES + axis])
+                weights[axis] += fabs(form[SLOPES + axis])
             form[VALUE] *= scale
             square = form[SPREAD] * scale + slope * moved
             square += (form[VALUE] + slope) * (states + 2) * STEP_ROUNDING
-            form[ERROR] = ((projected[cell] if drift else form[ERROR]) * scale + square) / (1 - moved)
+            linear = (projected[cell] if drift else form[ERROR]) * scale
+            self.added[step.offset + cell] = (linear * moved + square) / (1 - moved)
+            form[ERROR] = linear + self.added[step.offset + cell]
             form[SPREAD] = slope + form[ERROR]
             made += square
         if not self.schedule.net.is_conditional:
@@ -235,10 +294,7 @@ cdef class AffineForms:
             self.factor[ERROR] += drift - log1p(-moved) - moved + STEP_ROUNDING * fabs(self.factor[VALUE])
             for axis in range(axes):
                 self.factor[SLOPES + axis] += slopes[axis]
-        kept *= scale / (from_first + from_second) if kept else 0
-        if not self.schedule.net.is_conditional:  # then no error fades: the factor takes it
-            made += moved * moved
-        share_blame(self, number, kept * from_first, kept * from_second, made)
+            self.blame_inputs(step, made + moved * moved)  # no error fades, for the factor takes it
 
 
 cdef inline double correction(
@@ -257,29 +313,3 @@ cdef inline double correction(
             found += derivative * own[<int64_t>at * width + ERROR]
             derivative = 0
     return found
-
-
-cdef void share_blame(
-    AffineForms self, int32_t number, double from_first, double from_second, double made
-) noexcept nogil:
-    """Inherited errors are blamed as before, and new ones on what the inputs vary by."""
-    cdef const Step* step = self.schedule.steps + number
-    cdef int64_t axis, own = <int64_t>number * self.axes, first = <int64_t>step.first * self.axes
-    cdef int64_t second = <int64_t>step.second * self.axes if step.second != NONE else first
-    cdef const double* form = self.forms + step.offset * self.width
-    cdef double new, weight = 0, total = from_first + from_second + made
-    cdef int32_t cell
-    for axis in range(self.axes):
-        weight += self.weights[first + axis] + self.weights[second + axis]
-    for axis in range(self.axes):
-        new = made * (self.weights[first + axis] + self.weights[second + axis]) / weight if weight else 0
-        if not self.schedule.net.is_conditional:
-            self.blame[axis] += new
-        self.blames[own + axis] = (
-            from_first * self.blames[first + axis] + from_second * self.blames[second + axis] + new
-        ) / (total if total else 1)
-        if self.blames[own + axis] < 2.0 ** -100:  # it must not underflow as it fades
-            self.blames[own + axis] = 0
-        self.weights[own + axis] = 0
-        for cell in range(<int32_t>step.size):
-            self.weights[own + axis] += fabs(form[<int64_t>cell * self.width + SLOPES + axis])

@@ -14,6 +14,7 @@ from credal import tolerances
 
 
 cdef double CANCELLATION = tolerances.CANCELLATION
+cdef double ROUNDING = tolerances.ROUNDING
 cdef double SUM_ROUNDING = tolerances.SUM_ROUNDING
 cdef double THINNEST_SPLIT = tolerances.THINNEST_SPLIT
 cdef double WORTH_REPEATING = 0.5  # the share of a box that is left once what costs too much is cut off
@@ -46,6 +47,8 @@ cdef class BoxSearch:
     cdef double* best
     cdef double level    # no member of a closed box is below it
     cdef double stuck    # the least floor of the boxes that are too thin to split
+    cdef double centre_value
+    cdef double centre_error  # of the margin at that level
     cdef readonly double value
     cdef readonly int64_t regions
 
@@ -106,6 +109,10 @@ cdef class BoxSearch:
             is_in_range, left = self.forms.evaluate(self.box), 1
             if is_in_range:
                 self.offer()
+                self.centre_value = self.at(self.forms.centre, &left)
+                self.centre_error = INFINITY
+                if self.is_ratio and isfinite(self.centre_value):
+                    self.centre_error = self.forms.error_of(self.values, self.centre_value)
                 bound = self.bound()
                 floor = max(floor, bound)
                 left = self.cut() if floor < self.level else 1
@@ -178,15 +185,20 @@ cdef class BoxSearch:
         It leaves that function's `slopes`, and the `places` at which it is least.
         """
         cdef const double* form = self.forms.root
-        cdef double weight, found = 0, spread
+        cdef double weight, found = 0, spread, by_cells = 0, errors = 0
         cdef int32_t cell, axis
         for axis in range(self.axes):
             self.slopes[axis] = 0
         for cell in range(self.cells if self.is_ratio else 0):
             form, weight = self.forms.root + <int64_t>cell * self.forms.width, self.values[cell] - level
-            found += weight * form[VALUE] - fabs(weight) * form[ERROR]
+            found += weight * form[VALUE]
+            by_cells, errors = by_cells + fabs(weight) * form[ERROR], errors + form[ERROR]
             for axis in range(self.axes):
                 self.slopes[axis] += weight * form[SLOPES + axis]
+        if isfinite(self.centre_error):
+            errors *= fabs(level - self.centre_value) + ROUNDING
+            by_cells = min(by_cells, self.centre_error + errors)
+        found -= by_cells
         if not self.is_ratio:
             weight, spread = self.values[0], form[SPREAD] / form[VALUE] if form[VALUE] else INFINITY
             found = weight * self.forms.factor[VALUE] - self.forms.factor[ERROR] - level
@@ -223,7 +235,7 @@ cdef class BoxSearch:
             for cell in range(self.cells):
                 form = self.forms.root + <int64_t>cell * self.forms.width
                 mass += form[VALUE] + self.moved(form, self.places)
-                mass += form[ERROR] if self.values[cell] < level else -form[ERROR]
+                mass -= form[ERROR]
             if not mass > 0:
                 break
             level += 1.001 * margin / mass - SUM_ROUNDING * fabs(level)
