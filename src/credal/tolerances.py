@@ -13,7 +13,7 @@ RESCALED_SUM_ERROR = 0.01
 SUM_ROUNDING = 2.0**-50
 # An interval no wider than this cannot take up a sum's rounding, so its mass is found exactly.
 NARROW_INTERVAL = 2.0**-40
-# Two frequencies that a causal model makes equal may differ by this share, for their sums' rounding.
+# Two frequencies that a causal model makes equal may differ by this share, as rounded sums do.
 AGREEMENT = 2.0**-40
 
 # Arithmetic

@@ -10,7 +10,7 @@ import numpy as np
 from credal.arrays import Floats, Ints
 from credal.causal.graph import Graph
 from credal.causal.margins import Margins
-from credal.causal.responses import Responses, configurations, representatives
+from credal.causal.responses import Responses, configurations, merge
 from credal.causal.studies import Study
 from credal.errors import ModelError
 from credal.model.constraints import MAX_CONSTRAINTS
@@ -44,19 +44,30 @@ class Stratum(NamedTuple):
         return Margins(np.vstack(cells), shares)
 
 
+class Fit(NamedTuple):
+    """A distribution of some combinations that reproduces a stratum's data."""
+
+    combinations: Ints
+    point: Floats
+    possible: Ints  # every combination that has mass in some such distribution
+
+
 class Group:
-    """Variables with one hidden root. Raises `ModelError` if no distribution of it fits."""
+    """Variables with one hidden root."""
 
     def __init__(self, graph: Graph, members: list[int], studies: Sequence[Study]) -> None:
         self.graph, self.members, self.responses = graph, members, Responses(graph, members)
         self._studies = [(study, *self._factorise(study)) for study in studies]
         self._studies = [own for own in self._studies if own[1]]
-        self._fits: dict[tuple[int, ...], tuple[Ints, Floats]] = {}
-        if len(members) == 1:
+        self._fits: dict[tuple[int, ...], Fit] = {}
+
+    def check(self) -> None:
+        """Raise `ModelError` if no distribution of the hidden root fits the data."""
+        if len(self.members) == 1:
             self.rows = self._table()
             return
         common = self.responses.common
-        for where in configurations(graph, common):
+        for where in configurations(self.graph, common):
             if any(
                 own[0].counts[tuple(map(where.get, common))].any() for _, own, _ in self._studies
             ):
@@ -64,23 +75,15 @@ class Group:
 
     def stratum(self, where: Setting) -> Stratum:
         """That of a configuration of the common parents."""
-        every, labels, shares = np.arange(self.responses.count), list[Ints](), []
-        is_possible = np.ones(len(every), bool)
-        for study, factors, involved in self._studies:
-            if any(study.setting.get(v, state) != state for v, state in where.items()):
-                continue
-            for fixed, found in self.responses.outcomes(every, involved, study.setting):
-                own, cells = self._cells(factors, fixed | where, found)
-                labels.append(own)
-                shares.append(cells)
-                is_possible &= np.array(list(map(bool, cells)))[own]
-        return Stratum(every[is_possible], [own[is_possible] for own in labels], shares)
+        if len(self.members) == 1:
+            return self._stratum(where, np.arange(self.responses.count))
+        return self._stratum(where, self.fit(where).possible)
 
-    def fit(self, where: Setting) -> tuple[Ints, Floats]:
-        """Some combinations, and a distribution of them that reproduces a stratum's data."""
+    def fit(self, where: Setting) -> Fit:
+        """That of a configuration of the common parents."""
         if (key := tuple(where[v] for v in self.responses.common)) not in self._fits:
-            stratum = self.stratum(where)
-            chosen = representatives(len(stratum.combinations), stratum.labels)
+            stratum = self._stratum(where, np.arange(self.responses.count))
+            chosen, classes = merge(len(stratum.combinations), stratum.labels)
             if len(chosen) > MAX_CONSTRAINTS:
                 raise ModelError(
                     f"the data tell {len(chosen):,} of the {self.responses.count:,} combinations of"
@@ -89,8 +92,21 @@ class Group:
                 )
             if (point := stratum.margins(chosen).point()) is None:
                 raise self._misfit(where.items())
-            self._fits[key] = stratum.combinations[chosen], point
+            possible = stratum.combinations[point[classes] > 0]
+            self._fits[key] = Fit(stratum.combinations[chosen], point, possible)
         return self._fits[key]
+
+    def _stratum(self, where: Setting, combinations: Ints) -> Stratum:
+        labels, shares, is_kept = list[Ints](), [], np.ones(len(combinations), bool)
+        for study, factors, involved in self._studies:
+            if any(study.setting.get(v, state) != state for v, state in where.items()):
+                continue
+            for fixed, found in self.responses.outcomes(combinations, involved, study.setting):
+                own, cells = self._cells(factors, fixed | where, found)
+                labels.append(own)
+                shares.append(cells)
+                is_kept &= np.array(list(map(bool, cells)))[own]
+        return Stratum(combinations[is_kept], [own[is_kept] for own in labels], shares)
 
     def _factorise(self, study: Study) -> tuple[list[Factor], set[int]]:
         """A factor for each member that is shown, and the members that bear on those."""

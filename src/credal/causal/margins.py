@@ -3,29 +3,39 @@
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from credal.arrays import Flags, Floats
 from credal.model.constraints import Constraints
 from credal.model.polytopes import Polytope
-from credal.model.rational import EmptySet
+from credal.model.rational import EmptySet, is_short
 from credal.tolerances import AGREEMENT
 
 PRIME = 2**31 - 1  # ranks are found modulo this, so that they need no tolerance
-EXACT_WHOLE = 2**53
-LONG_WHOLE = 3**33  # no short decimal, so that a constraint with it is known to be rounded
-LISTED_VERTICES = 64  # to list more takes longer than the linear programs of a search
+SHORT_WHOLE = 10**8
+LONG_WHOLE = 3**33
+# To list a larger set takes longer than the linear programs of a search.
+LISTED_STATES = 64
+LISTED_VERTICES = 256  # for all the rows of a node, though each may have FEW_VERTICES
+FEW_VERTICES = 16
 
 
 class SeldomListed(Constraints):
     """A set that serves one question, so that to list many vertices would not pay."""
 
+    def __init__(self, a: Floats, b: Floats, most: int) -> None:
+        super().__init__(a, b)
+        self._most = most
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return SeldomListed, (self.a, self.b, self._most)
+
     @cached_property
     def _few_vertices(self) -> Floats | None:
-        is_small = self.a.shape[1] <= LISTED_VERTICES
-        return self._polytope.vertices(LISTED_VERTICES) if is_small else None
+        is_small = self.a.shape[1] <= LISTED_STATES
+        return self._polytope.vertices(self._most) if is_small else None
 
 
 class Margins(NamedTuple):
@@ -49,7 +59,7 @@ class Margins(NamedTuple):
         return all(line < len(self.cells) for line in lines)
 
     def point(self) -> Floats | None:
-        """A distribution that has the shares, or None if there is none."""
+        """A distribution that has the shares and is positive wherever any is, if there is one."""
         kept, count = self.independent(), self.cells.shape[1]
         if not count:
             return None
@@ -60,18 +70,26 @@ class Margins(NamedTuple):
         shares = np.array(self.shares, float)
         return point if (np.abs(self.cells @ point - shares) <= AGREEMENT * shares).all() else None
 
-    def credal_set(self, states: int) -> Constraints:
-        """All such distributions. Of so many states, those past the cells' have no mass."""
+    def credal_set(self, states: int, rows: int) -> Constraints:
+        """All such distributions, as one of a node's rows. States past the cells' have no mass."""
         (a, b), count = self._sides(), self.cells.shape[1]
         a = np.vstack([np.pad(a, [(0, 0), (0, states - count)]), np.arange(states) >= count])
-        return SeldomListed(a, np.append(b, 0))
+        return SeldomListed(a, np.append(b, 0), max(LISTED_VERTICES // rows, FEW_VERTICES))
 
     def _sides(self) -> tuple[Floats, Floats]:
         """In whole numbers where they fit, so that nothing is rounded."""
-        scales = [s.denominator if s.denominator < EXACT_WHOLE else LONG_WHOLE for s in self.shares]
+        scales = list(map(_scale, self.shares))
         a = self.cells * np.array(scales, float)[:, None]
         b = np.array([s * scale for s, scale in zip(self.shares, scales, strict=True)], float)
-        return np.vstack([a, -a]), np.append(b, -b)
+        # With an equality's two sides together, fewer vertices are met on the way to the last.
+        return np.stack([a, -a], 1).reshape(-1, a.shape[1]), np.stack([b, -b], 1).ravel()
+
+
+def _scale(share: Fraction) -> int:
+    """What a constraint is multiplied by. A polytope takes only short numbers as exact."""
+    if share.denominator < SHORT_WHOLE:
+        return share.denominator
+    return LONG_WHOLE if is_short(float(share)) else 1
 
 
 def _independent_lines(cells: Flags) -> list[int]:

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from credal._budget import Budget
 from credal.arrays import Flags, Floats, Ints
 from credal.causal.groups import Group
 from credal.causal.margins import Margins
-from credal.causal.responses import configurations, representatives, spell_count
+from credal.causal.responses import configurations, merge, spell_count
 from credal.causal.worlds import Copy, Layout, World
 from credal.errors import LimitExceeded
 from credal.model.constraints import MAX_CONSTRAINTS
@@ -18,6 +19,7 @@ from credal.model.node import MAX_ENTRIES, Node
 from credal.solver.solve import Settings
 
 BYTES_PER_ENTRY = 24
+BYTES_PER_COEFFICIENT = 64
 
 
 class Part(NamedTuple):
@@ -56,22 +58,24 @@ def mechanism(
     # Strata that differ in a parent on which all worlds agree never meet, so each has its own row.
     agreed = [v for v in common if all(own.parents[v] == first.parents[v] for _, own in copies)]
     worlds = [world for world in worlds if world.relevant.intersection(group.members)]
-    blocks = []
-    for where in configurations(graph, agreed):
-        settings.budget.check()
-        blocks.append(_block(group, where, worlds, are_joint and len(worlds) > 1))
+    are_joint, budget = are_joint and len(worlds) > 1, settings.budget
+    blocks = [
+        _block(group, own, worlds, are_joint, budget) for own in configurations(graph, agreed)
+    ]
     states, name = max(own.states for own in blocks), layout.unused(f"U({group.responses.title})")
     entries = states * sum(
         math.prod(graph.sizes[v] for v in (member, *copy.parents)) for member, copy in copies
     )
     if entries > MAX_ENTRIES:
         raise LimitExceeded(f"the tables of {group.responses.title} need {entries:,} entries")
-    settings.hold(BYTES_PER_ENTRY * entries, f"the response functions of {group.responses.title}")
-    rows = []
+    sides = sum(2 * len(row.shares) for _, row in blocks if isinstance(row, Margins))
+    size = BYTES_PER_ENTRY * entries + BYTES_PER_COEFFICIENT * sides * states
+    settings.hold(size, f"the response functions of {group.responses.title}")
+    rows: list[object] = []
     for _, row in blocks:
-        settings.budget.check()
+        budget.check()
         if isinstance(row, Margins):
-            rows.append(own := row.credal_set(states))
+            rows.append(own := row.credal_set(states, len(blocks)))
             own.listed_points  # noqa: B018  (the slow step, taken here between looks at the clock)
         else:
             rows.append(np.pad(row, (0, states - len(row))))
@@ -79,30 +83,34 @@ def mechanism(
     return [hidden, *(_child(group, member, copy, hidden, blocks) for member, copy in copies)]
 
 
-def _block(group: Group, agreed: Setting, worlds: Sequence[World], are_joint: bool) -> Block:
+def _block(
+    group: Group, agreed: Setting, worlds: Sequence[World], are_joint: bool, budget: Budget
+) -> Block:
+    graph, responses = group.graph, group.responses
     reached: dict[tuple[int, ...], list[World]] = {}
     for world in worlds:
         if all(world.setting.get(v, state) == state for v, state in agreed.items()):
-            for where in configurations(
-                group.graph, group.responses.common, world.setting | agreed
-            ):
+            for where in configurations(graph, responses.common, world.setting | agreed):
+                budget.check()
                 reached.setdefault(tuple(where.values()), []).append(world)
     if not reached:
         return Block([], np.ones(1))
-    parts = [
-        _part(group, dict(zip(group.responses.common, key, strict=True)), own)
-        for key, own in reached.items()
-    ]
+    parts, room = [], MAX_CONSTRAINTS
+    for key, reaching in reached.items():
+        budget.check()
+        part = _part(group, dict(zip(responses.common, key, strict=True)), reaching, room)
+        if part is None:
+            count = spell_count(len(reached) * math.log10(responses.count))
+            raise LimitExceeded(
+                f"this question needs {count} combinations of response functions of"
+                f" {responses.title}, and can tell over {MAX_CONSTRAINTS:,} of them apart"
+            )
+        parts.append(part)
+        room //= len(part.combinations)
     if len(parts) == 1 and not are_joint and parts[0].margins.determine(parts[0].asked):
-        combinations, point = group.fit(parts[0].where)  # every fit gives the same answer
+        combinations, point, _ = group.fit(parts[0].where)  # every fit gives the same answer
         return Block([(parts[0].where, combinations)], point)
     sizes = [len(part.combinations) for part in parts]
-    if math.prod(sizes) > MAX_CONSTRAINTS:
-        count = spell_count(sum(map(math.log10, sizes)))
-        raise LimitExceeded(
-            f"this question needs {count} combinations of response functions of"
-            f" {group.responses.title}, and may have {MAX_CONSTRAINTS:,}"
-        )
     states, strata, cells, stride = np.arange(math.prod(sizes)), [], [], 1
     for part, size in zip(parts, sizes, strict=True):
         own, stride = states // stride % size, stride * size
@@ -112,10 +120,13 @@ def _block(group: Group, agreed: Setting, worlds: Sequence[World], are_joint: bo
     return Block(strata, Margins(np.vstack(cells), shares))
 
 
-def _part(group: Group, where: Setting, worlds: Sequence[World]) -> Part:
+def _part(group: Group, where: Setting, worlds: Sequence[World], most: int) -> Part | None:
+    """None if it would have more than so many combinations."""
     stratum = group.stratum(where)
     labels = [own for world in worlds for own in _labels(group, stratum.combinations, world)]
-    chosen = representatives(len(stratum.combinations), stratum.labels + labels)
+    chosen, _ = merge(len(stratum.combinations), stratum.labels + labels)
+    if len(chosen) > most:
+        return None
     asked = np.vstack([own[chosen] == np.unique(own[own > 0])[:, None] for own in labels])
     return Part(where, stratum.combinations[chosen], stratum.margins(chosen).independent(), asked)
 

@@ -73,6 +73,8 @@ class CausalModel:
             studies.append(read_experiment(f"experiment {number}", do, cases, variables, weights))
         self._graph = graph = Graph(variables, pairs)
         self._groups = [Group(graph, members, studies) for members in graph.groups(groups)]
+        for group in self._groups:  # only now is every study known to factorise
+            group.check()
         self.states: dict[str, States] = dict(zip(graph.names, graph.states, strict=True))
 
     def __repr__(self) -> str:

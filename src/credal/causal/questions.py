@@ -18,6 +18,7 @@ from credal.inference.bounds import Bracket
 from credal.inference.limits import Limits, Progress, documents_limits, start_clock
 from credal.inference.question import Evidence, parse_question, parse_states
 from credal.inference.rewriting import event_as_target
+from credal.inference.witnesses import Solved
 from credal.model.intervention import Do, parse_do
 from credal.model.network import Network
 from credal.solver.problem.objectives import Event, Functions
@@ -92,7 +93,7 @@ def effect(
         net = asked.question.net
         asked = asked._replace(question=parse_question(net, [coin, net.nodes[-1].name], None))
         objectives = Functions(np.array([DIFFERENCE, -DIFFERENCE]))
-        return answer(asked, objectives, settings, partial(Bracket, title), progress)
+        return answer(asked, objectives, settings, partial(_difference, title), progress)
 
     return _or_vacuous(solve, title, -1, settings)
 
@@ -156,6 +157,18 @@ def counterfactual(
         fact = World({}, seen, graph.ancestors(seen))
         title += f" | {_describe(graph, fact, '')}"
     return _probability(model, f"P({title})", asked, fact, settings, progress)
+
+
+def _difference(title: str, solved: Solved) -> Bracket:
+    """A search that is cut short may know only the range of `DIFFERENCE`, from -2 to 2."""
+    found = Bracket(title, solved)
+    if found.lower < -1 or found.upper > 1:
+        found.lower, found.inner_lower, found.inner_upper, found.upper = np.clip(
+            [found.lower, found.inner_lower, found.inner_upper, found.upper], -1, 1
+        ).tolist()
+        gaps = found.inner_lower - found.lower, found.upper - found.inner_upper
+        found.gap = found.upper - found.lower if math.isnan(gaps[0]) else max(gaps)
+    return found
 
 
 def _probability(

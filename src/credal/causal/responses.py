@@ -75,12 +75,12 @@ def configurations(
     return (dict(zip(variables, states, strict=True)) for states in itertools.product(*axes))
 
 
-def representatives(count: int, labels: Iterable[Ints]) -> Ints:
-    """Of so many items, the first of each class that no labelling tells apart."""
+def merge(count: int, labels: Iterable[Ints]) -> tuple[Ints, Ints]:
+    """Of so many items, the first of each class that no labelling splits, and each one's class."""
     classes = np.zeros(count, int)
     for own in labels:
         classes = np.unique(classes * (own.max(initial=0) + 1) + own, return_inverse=True)[1]
-    return np.unique(classes, return_index=True)[1]
+    return np.unique(classes, return_index=True)[1], classes
 
 
 def spell_count(digits: float) -> str:

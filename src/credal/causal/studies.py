@@ -91,7 +91,8 @@ def read_experiment(
 
 def _variable_columns(columns: Columns, skipped: int | None) -> list[int]:
     for at, name in enumerate(columns.names):
-        if not name and any((own := columns.read(at)).spellings[n] for n in own.census()):
+        column = None if name else columns.read(at)
+        if column and any(column.spellings[number] for number in column.census()):
             raise columns.error(None, f"column {at + 1} has no name; name it or remove it")
     return [at for at, name in enumerate(columns.names) if name and at != skipped]
 
