@@ -153,7 +153,7 @@ def counterfactual(
         raise QueryError(form)
     title = "; ".join(_describe(graph, world, " under ") for world in asked)
     fact = None
-    if seen := parse_event(graph.variables, given):
+    if seen := parse_event(graph.variables, {} if given is None else given):
         fact = World({}, seen, graph.ancestors(seen))
         title += f" | {_describe(graph, fact, '')}"
     return _probability(model, f"P({title})", asked, fact, settings, progress)
