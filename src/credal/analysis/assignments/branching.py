@@ -9,14 +9,12 @@ import itertools
 from typing import NamedTuple
 
 from credal.analysis.assignments.best import Assignment, Best
+from credal.analysis.assignments.entries import as_intervals, at_ends
 from credal.arrays import Floats
 from credal.errors import ImpossibleEvidence
 from credal.inference.rewriting import choose_tables, to_tables
 from credal.inference.witnesses import Solved
 from credal.model.expansion import in_tables
-from credal.model.network import Network
-from credal.model.node import Node
-from credal.model.rows import Rows
 from credal.solver import parameters
 from credal.solver.elimination._maximisation import Maximisation
 from credal.solver.elimination.planning import best_plan
@@ -46,11 +44,7 @@ class Branching:
         self._best, question, budget = best, best.question, best.settings.budget
         self._question = question = choose_tables(question._replace(likelihoods={})).question
         if question.net.derived(has_shaped_rows):
-            fixed = {
-                *question.targets,
-                *(own for own, seen in question.allowed.items() if len(seen) == 1),
-            }
-            question = question._replace(net=_as_intervals(question.net, fixed))
+            question = as_intervals(question)
         net = to_tables(question).question.net
         presolve = Presolve(
             model := net.derived(pack), (), question.allowed, budget, question.targets
@@ -166,7 +160,7 @@ class Branching:
         best, assignment = self._best, self._assignment_of(states)
         event = self._question._replace(targets=(), allowed=best.event(assignment).allowed)
         try:
-            solved = best.solve(event, False, 1, work)
+            solved = best.solve(at_ends(event, False), False, 1, work)
         except ImpossibleEvidence:
             return Number(0), False
         end = solved.brackets.peek(0)
@@ -194,17 +188,3 @@ class Branching:
     def _assignment(self, states: list[int]) -> Assignment:
         found = self._tables.in_model(states)
         return [found[target] for target in self._question.targets]
-
-
-def _as_intervals(net: Network, variables: set[int]) -> Network:
-    """Of a row from which only one entry is taken, the ends say all."""
-    nodes = (
-        node.with_rows(Rows(*rows.ends))
-        if variable in variables
-        and type(node) is Node
-        and (rows := node.rows).shaped
-        and not rows.ties
-        else node
-        for variable, node in enumerate(net)
-    )
-    return Network(nodes)

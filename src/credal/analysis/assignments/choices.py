@@ -1,7 +1,7 @@
 """The greatest upper probability of an assignment, as one upper probability in another network.
 
-Each target's children read a root of which nothing is known, and an observed gate says that the
-target agrees with that root. The best member then has each such root at one state.
+Each target's children read a root of which nothing is known, and an observed node has the chance
+that the target agrees with that root. The best member then has each such root at one state.
 """
 
 import copy
@@ -10,6 +10,7 @@ from contextlib import suppress
 import numpy as np
 
 from credal.analysis.assignments.best import Best
+from credal.analysis.assignments.entries import at_ends, is_separate
 from credal.errors import ImpossibleEvidence
 from credal.inference.question import Question
 from credal.inference.witnesses import Solved
@@ -23,18 +24,22 @@ from credal.solver.statistics import Status
 
 def as_choices(question: Question) -> Question:
     """The event whose upper probability is the greatest that any assignment has."""
-    net, allowed = question.net, dict(question.allowed)
+    others = {own: seen for own, seen in question.allowed.items() if own not in question.targets}
+    net, allowed = at_ends(question._replace(allowed=others), True).net, dict(question.allowed)
     nodes, names = list(net), unused_names(net, "assigned")
     for target in question.targets:
         node, size = copy.copy(nodes[target]), len(nodes[target].states)
         nodes[target] = Node(
             node.name, node.states, Rows.of_intervals(np.zeros((1, size)), np.ones((1, size)))
         )
-        node._name, same = next(names), np.eye(size).reshape(-1, 1)
-        agrees = Node(
-            next(names), ("yes", "no"), np.hstack([same, 1 - same]), [node.name, nodes[target].name]
-        )
-        nodes += [node, agrees]
+        if is_separate(node):  # then the target itself is not needed
+            chances, parents = node.rows.ends[1].reshape(-1, 1), node.parents
+        else:
+            node._name = next(names)
+            nodes.append(node)
+            chances, parents = np.eye(size).reshape(-1, 1), (node.name,)
+        rows = Rows(table := np.hstack([chances, 1 - chances]), table)
+        nodes.append(Node(next(names), ("yes", "no"), rows, [*parents, nodes[target].name]))
         allowed[len(nodes) - 1] = (0,)
     return Question(Network(nodes), (), False, allowed)
 

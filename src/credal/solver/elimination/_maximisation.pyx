@@ -76,7 +76,7 @@ cdef class Maximisation(Elimination):
         cdef int32_t number
         for number in range(net.node_count):
             node = net.nodes + number
-            if self.is_maximised[number] and node.is_imprecise and node.variable not in kept:
+            if self.is_maximised[number] and node.variable not in kept:
                 first, last = net.rows[node.first_row].first, net.rows + node.first_row + node.row_count - 1
                 memcpy(
                     &member[first], (net.upper if is_upper else net.lower) + first,
