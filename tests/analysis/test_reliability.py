@@ -128,6 +128,19 @@ def test_a_slope_that_cancels_is_not_called_exact():
         assert own.birnbaum.upper >= next(measures(net, name, "top"))[0] * (1 - 1e-12)
 
 
+def test_importance_respects_shared_rates():
+    rate = credal.Shared("rate", credal.Intervals([0.1, 0], [0.8, 1]))
+    events = [credal.Node(name, STATES, rate) for name in "abc"]
+    found = credal.importance(credal.Network([*events, credal.Gate("top", 2, list("abc"))]), "top")
+    p = np.linspace(0.1, 0.8, 70_001)
+    absent, present, alone = p**2, 2 * p - p**2, 3 * p**2 - 2 * p**3
+    truths = present - absent, 1 - absent / alone, present / alone, alone / absent
+    for own, truth in zip(found["b"], truths, strict=True):
+        assert tuple(own) == pytest.approx((truth.min(), truth.max()), rel=1e-6)
+    witness = found["b"].birnbaum.witness("upper")
+    assert [witness[name].table[0] for name in "abc"] == pytest.approx([0.5] * 3, rel=1e-4)
+
+
 def test_events_with_parents_are_conditioned_on():
     asia = credal.example("asia")
     found, alone = credal.importance(asia, "either")["tub"], credal.query(asia, "either").lower[0]

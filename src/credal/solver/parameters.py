@@ -347,6 +347,8 @@ WORK_PER_NODE = 100_000
 # Work of the first turn of boxes, and of the longest.
 FIRST_BOXES = 2_000_000
 LONGEST_BOXES = 50_000_000
+# The share of the time for the untied importance measures, which enclose the tied ones.
+UNTIED_IMPORTANCE = 0.5
 # With this share of the time left, boxes that have not passed the untied answer give it the second.
 LAG_CHECK = 0.85
 UNTIED_SHARE = 0.95

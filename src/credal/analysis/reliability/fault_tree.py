@@ -65,6 +65,11 @@ class FaultTree:
         """Those of its events."""
         return [self.net.nodes[variable].name for variable in self.occurs]
 
+    def never(self) -> QueryError:
+        """The error that says that the gate cannot hold."""
+        name = self.net.nodes[self.top].name
+        return QueryError(f"{name!r} has probability zero, so no event has a share in it")
+
     def ends(self, variable: int) -> Ends | None:
         """The range of an event that is a root of two states, or None for any other."""
         node = self.net.nodes[variable]

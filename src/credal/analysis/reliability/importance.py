@@ -3,32 +3,24 @@
 import copy
 import math
 import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
 from credal._budget import OutOfMemory, OutOfTime
 from credal.analysis.reliability import measures
+from credal.analysis.reliability.conditioned import Conditioned
 from credal.analysis.reliability.fault_tree import FaultTree
-from credal.analysis.reliability.measures import NAMES, Attained
-from credal.errors import ImpossibleEvidence, Interrupted, QueryError, UnknownName, nearest
-from credal.inference.answering import answer
+from credal.analysis.reliability.independent import Independent
+from credal.analysis.reliability.measures import NAMES
+from credal.analysis.reliability.tied import Tied
+from credal.errors import Interrupted, UnknownName, nearest
 from credal.inference.bounds import Bracket, verdict
-from credal.inference.encoding import decode
 from credal.inference.limits import Limits, Progress, documents_limits, start_clock
-from credal.inference.question import Question
 from credal.inference.results import PRINTED_ROWS, Tabular
 from credal.model.network import Network
 from credal.solver import parameters
-from credal.solver.diagrams.compiled import Ends, Evaluation
-from credal.solver.diagrams.influence import Effect, Influence, Influences
-from credal.solver.numerics._real import Number
-from credal.solver.problem.objectives import Event
-from credal.solver.solve import Settings
 from credal.solver.statistics import Statistics, Status
 
 HEADINGS = ("Birnbaum", "Fussell-Vesely", "achievement", "reduction")
@@ -72,12 +64,11 @@ class Importance(Tabular, Mapping[str, Measures]):
     def __init__(
         self,
         gate: str,
-        events: Mapping[str, Callable[[], list[measures.Limits]]],
-        witness: Callable[[str, Attained], Network] | None,
+        events: measures.Found,
         status: Status,
         statistics: Statistics,
     ) -> None:
-        self._gate, self._events, self._witness = gate, events, witness
+        self._gate, self._events = gate, events
         self.status, self.statistics = status, statistics
         self._found: dict[str, Measures] = {}
 
@@ -92,9 +83,7 @@ class Importance(Tabular, Mapping[str, Measures]):
 
     def _bracket(self, event: str, heading: str, limits: measures.Limits) -> Bracket:
         inner = [own.value for own in limits.attained or ()] or [math.nan] * 2
-        members = [
-            partial(self._witness, event, own) for own in limits.attained or () if self._witness
-        ]
+        members = [own.witness for own in limits.attained or ()]
         ends = limits.lower, inner[0], inner[1], limits.upper
         return Bracket.of_ends(f"{heading} of {event}", ends, members, self.status, self.statistics)
 
@@ -143,7 +132,8 @@ class Importance(Tabular, Mapping[str, Measures]):
         return ["event", *HEADINGS], rows
 
     def _verdict(self) -> str:
-        if not (self.exact or self._witness) and self.status is Status.CONVERGED:
+        is_combined = any(math.isnan(own.birnbaum.inner_lower) for own in self.values())
+        if is_combined and not self.exact and self.status is Status.CONVERGED:
             return "Guaranteed, but not tight: they combine the bounds of separate queries."
         return verdict(self.exact, self.gap, self.status).replace("a gap", "a relative gap")
 
@@ -193,138 +183,32 @@ def importance(
     Exact.
     """
     settings, tree = start_clock(**limits), FaultTree(net, gate)
-    ranges = [tree.ends(variable) for variable in tree.occurs]
-    if None in ranges:
-        return _by_queries(tree, settings, progress)
-    search = _Search(tree, [own for own in ranges if own], settings)
-    due, status = time.monotonic() + parameters.SECONDS_BETWEEN_REPORTS, Status.CONVERGED
+    ranges = [own for variable in tree.occurs if (own := tree.ends(variable))]
+    search: Conditioned | Tied | Independent
+    if len(ranges) < len(tree.occurs):
+        search = Conditioned(tree, settings)
+    elif not net.is_precise and (net.shared or any(node.parameters.tables for node in net)):
+        search = Tied(tree, ranges, settings)
+    else:
+        search = Independent(tree, ranges, settings)
+
+    def result(status: Status) -> Importance:
+        settings.statistics.note_gap(0, "shared trees", status)
+        settings.statistics.lap("shared trees")
+        statistics = copy.copy(settings.statistics)
+        statistics.status = status
+        return Importance(net.nodes[tree.top].name, search.found(), status, statistics)
+
+    due, status = time.monotonic(), Status.CONVERGED
     try:
         for status in search.narrow():
-            if progress and time.monotonic() > due:
-                progress(search.result(status))
+            if progress and status is Status.RUNNING and time.monotonic() >= due:
+                progress(result(status))
                 due = time.monotonic() + parameters.SECONDS_BETWEEN_REPORTS
     except OutOfTime:
         status = Status.TIME_LIMIT
     except OutOfMemory:
         status = Status.MEMORY_LIMIT
     except KeyboardInterrupt:
-        raise Interrupted(search.result(Status.INTERRUPTED)) from None
-    return search.result(status)
-
-
-def _never(tree: FaultTree) -> QueryError:
-    name = tree.net.nodes[tree.top].name
-    return QueryError(f"{name!r} has probability zero, so no event has a share in it")
-
-
-class _Search:
-    """Independent events, on shared trees."""
-
-    def __init__(self, tree: FaultTree, ranges: list[Ends], settings: Settings) -> None:
-        self._tree, self._settings, statistics = tree, settings, settings.statistics
-        compiled, self._ends = tree.compiled(ranges, settings.budget)
-        compiled.finish()
-        statistics.lap("compilation")
-        self._evaluation = evaluation = Evaluation(compiled, self._ends)
-        evaluation.enter_centres()
-        if not evaluation.passes[evaluation.tops[0]].distribution()[1]:
-            raise _never(tree)
-        imprecise = sum(own[:2] != own[2:] for own in ranges)
-        statistics.problems, self._is_precise = 1, not imprecise
-        statistics.note_size(len(ranges), imprecise, 0)
-        self._influences = Influences(evaluation, self._is_precise)
-
-    def narrow(self) -> Iterator[Status]:
-        """Rounds of growing work, the leading events first. The last status says why it ended."""
-        budget, of, work = self._settings.budget, self._influences.of, 0.0
-        nodes = [node for node in self._evaluation.compiled.events if node in of]
-        if self._is_precise:
-            return
-        # A module's ends are part of the witnesses, so they must not change later.
-        with suppress(OutOfTime):
-            ranging = float(parameters.FIRST_BRANCHING)
-            while self._evaluation.narrow(min(ranging, self._settings.work_limit)):
-                if (ranging := 2 * ranging) > min(parameters.FIRST_TRY, self._settings.work_limit):
-                    break
-        nodes.sort(key=lambda node: -abs(of[node].effects[0].lift))
-        start = budget.work
-        while nodes := [node for node in nodes if not of[node].is_settled]:
-            if work and budget.work - start > self._settings.work_limit:
-                yield Status.WORK_LIMIT
-                return
-            for _ in self._influences.refine(nodes, work, self._settings.tolerance):
-                yield Status.RUNNING
-            work = 4 * work or parameters.FIRST_BRANCHING
-        yield Status.CONVERGED
-
-    def result(self, status: Status) -> Importance:
-        """The answer so far."""
-        statistics, one = self._settings.statistics, Number(1)
-        unused = Influence((0, 0), (0, 0), [Effect(one, one, Number(0), {})] * 4, True)
-        found = [self._influences.of.get(node, unused) for node in self._evaluation.compiled.events]
-        events = {
-            name: partial(measures.of_influence, influence, ends, self._is_precise)
-            for name, influence, ends in zip(self._tree.names, found, self._ends, strict=True)
-        }
-        statistics.nodes = self._influences.regions
-        statistics.note_gap(0, "shared trees", status)
-        statistics.lap("shared trees")
-        witness = _Witness(self._tree, self._evaluation.follower())
-        return Importance(
-            self._tree.net.nodes[self._tree.top].name, events, witness, status, statistics
-        )
-
-
-@dataclass
-class _Witness:
-    tree: FaultTree
-    follower: Callable[[dict[int, int]], bytes]
-
-    def __call__(self, event: str, attained: Attained) -> Network:
-        sides, occurs = bytearray(self.follower(attained.chosen)), self.tree.occurs
-        sides[self.tree.names.index(event)] = attained.side
-        turned = [
-            side ^ (own[0] and side < 2) for side, own in zip(sides, occurs.values(), strict=True)
-        ]
-        return decode(self.tree.net, [(variable, 0) for variable in occurs], bytes(turned))
-
-
-def _by_queries(tree: FaultTree, settings: Settings, progress: Progress | None) -> Importance:
-    """Events that depend on each other take two queries each, whose bounds are then combined."""
-    net, left, statuses = tree.net, 2 * len(tree.occurs) + 1, []
-
-    def given(allowed: dict[int, tuple[int, ...]]) -> tuple[float, float]:
-        nonlocal left
-        own, left = settings.with_time(1 / left), left - 1
-        try:
-            asked = Question(net, (tree.top,), False, allowed)
-            found = answer(asked, Event(np.array([1.0, 0.0])), own, partial(Bracket, ""))
-        except ImpossibleEvidence:  # the event is certain, or cannot occur
-            return 0, 1
-        except Interrupted:  # its result is that of this one query
-            raise KeyboardInterrupt from None
-        statuses.append(found.status)
-        return found.lower, found.upper
-
-    if not (alone := given({}))[1]:
-        raise _never(tree)
-    vacuous = partial(measures.of_conditionals, (0, 1), (0, 1), alone)
-    events = dict.fromkeys(tree.names, vacuous)
-
-    def result(status: Status) -> Importance:
-        statistics = copy.copy(settings.statistics)
-        statistics.status = status
-        return Importance(net.nodes[tree.top].name, dict(events), None, status, statistics)
-
-    due = time.monotonic()
-    try:
-        for name, (variable, occurs) in zip(tree.names, tree.occurs.items(), strict=True):
-            others = tuple(at for at in range(len(net.nodes[variable].states)) if at not in occurs)
-            present, absent = given({variable: tuple(occurs)}), given({variable: others})
-            events[name] = partial(measures.of_conditionals, present, absent, alone)
-            if progress and time.monotonic() >= due:
-                progress(result(Status.RUNNING))
-                due = time.monotonic() + parameters.SECONDS_BETWEEN_REPORTS
-    except KeyboardInterrupt:
         raise Interrupted(result(Status.INTERRUPTED)) from None
-    return result(next((own for own in statuses if own is not Status.CONVERGED), Status.CONVERGED))
+    return result(status)

@@ -1,8 +1,11 @@
 """The four measures of an event's importance, from how the top event depends on it."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
+from credal.model.network import Network
 from credal.solver.diagrams.compiled import Ends
 from credal.solver.diagrams.influence import Effect, Influence, Range
 from credal.tolerances import CANCELLATION
@@ -11,11 +14,10 @@ NAMES = ("birnbaum", "fussell_vesely", "achievement", "reduction")
 
 
 class Attained(NamedTuple):
-    """A value, and its member: the ends of some nodes, and the event's own."""
+    """A value, and what makes its member."""
 
     value: float
-    chosen: dict[int, int]
-    side: int
+    witness: Callable[[], Network]
 
 
 class Limits(NamedTuple):
@@ -26,13 +28,26 @@ class Limits(NamedTuple):
     attained: tuple[Attained, Attained] | None
 
 
-def of_influence(influence: Influence, ends: Ends, is_precise: bool) -> list[Limits]:
-    """Each but the first is monotone in the lift, and in the event's own probability."""
+Found = dict[str, Callable[[], list[Limits]]]  # for each event, what gives its four measures
+
+
+def of_influence(
+    influence: Influence,
+    ends: Ends,
+    is_precise: bool,
+    witness: Callable[[dict[int, int], int], Network],
+) -> list[Limits]:
+    """Each but the first is monotone in the lift, and in the event's own probability.
+
+    `witness` takes the ends of some nodes, and the event's own.
+    """
     chances = [ends[:2], ends[2:], ((ends[0] + ends[2]) / 2, (ends[1] + ends[3]) / 2)]
     sides = [2] if ends[:2] == ends[2:] else [0, 1, 2]
-    slopes = [Attained(float(own.slope), own.chosen, 2) for own in influence.effects[:2]]
+    slopes = [
+        Attained(float(own.slope), partial(witness, own.chosen, 2)) for own in influence.effects[:2]
+    ]
     members = [
-        [Attained(value, effect.chosen, side) for value in values]
+        [Attained(value, partial(witness, effect.chosen, side)) for value in values]
         for effect in influence.effects[2 + is_precise :]
         for side in sides
         if (values := _attained(effect, *chances[side]))
