@@ -81,7 +81,7 @@ class Narrowing:
     def work(self) -> float:
         """About what one takes, most of it to build the network or the ranges anew."""
         each = parameters.WORK_PER_EVENT if self._encoding else parameters.WORK_PER_NODE
-        return float(each * (len(self._question.net) + 20))
+        return float(parameters.WORK_PER_BOX + each * len(self._question.net))
 
     def solve(self, sets: Mapping[str, Rows], objectives: Objectives, settings: Settings) -> Solved:
         """Raises `NoMember` if these sets leave the evidence impossible."""

@@ -135,7 +135,7 @@ class _Search:
             if not may_gain:
                 done.add((end.index, boxes.phase))
             spent[boxes] += boxes.turn_work(work)
-            work = min(1.2 * work, parameters.LONGEST_BOXES)
+            work = min(parameters.FIRST_BOXES + spent[methods[-1]] / 5, parameters.LONGEST_BOXES)
             self._settings.statistics.nodes += regions
             self._settings.statistics.lap(boxes.phase)
             self._tick()

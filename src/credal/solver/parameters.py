@@ -341,7 +341,8 @@ DEAREST_BOX = 20_000_000
 BOXES_EXPECTED = 100
 # Their work beside that of lifting, if some rows are not shared and if all are.
 AFFINE_SHARES = (2.0, 30.0)
-# Work of one box of lifting, for each event on shared trees, and else for each node.
+# Work of one box of lifting; and more for each event on shared trees, or else for each node.
+WORK_PER_BOX = 2_500_000
 WORK_PER_EVENT = 10_000
 WORK_PER_NODE = 100_000
 # Work of the first turn of boxes, and of the longest.
