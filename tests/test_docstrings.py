@@ -51,6 +51,7 @@ MADE = {
         *("Gate", "NoisyMax", "NoisyOr", "Shared", "Extensive", "Likelihood", "CausalModel"),
         *("Dirichlet", "ImpreciseDirichlet", "MaximumLikelihood"),
         *("LikelihoodWeighting", "RejectionSampling", "TreeElimination"),
+        *("BeliefPropagation", "MeanField"),
     )
 }
 CALLED = FUNCTIONS | METHODS | MADE

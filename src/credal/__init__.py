@@ -33,6 +33,7 @@ from credal.inference.results import Estimate
 from credal.inference.sampling import LikelihoodWeighting, RejectionSampling, sample
 from credal.inference.scalars import expectation, probability
 from credal.inference.tree_elimination import TreeElimination
+from credal.inference.variational import BeliefPropagation, Estimates, MeanField
 from credal.io.networks.bridges import from_pgmpy, from_pyagrum, to_pgmpy, to_pyagrum
 from credal.io.networks.files import example, load, load_evidence, save
 from credal.learning.estimators import Dirichlet, ImpreciseDirichlet, MaximumLikelihood
@@ -46,6 +47,7 @@ from credal.model.network import Network
 from credal.model.node import Node
 from credal.model.noisy import NoisyMax, NoisyOr
 from credal.model.perturbation import perturb
+from credal.model.reversal import reverse_arc
 from credal.model.sets import CredalSet, Intervals, Vertices
 from credal.model.ties import Extensive, Shared
 from credal.plot.dot import to_dot
@@ -55,6 +57,7 @@ from credal.trees import ProbabilityTree
 __version__ = "0.1.0"
 
 __all__ = [
+    "BeliefPropagation",
     "Bounds",
     "Bracket",
     "CausalModel",
@@ -66,6 +69,7 @@ __all__ = [
     "Decision",
     "Dirichlet",
     "Estimate",
+    "Estimates",
     "Explanation",
     "Extensive",
     "FormatError",
@@ -81,6 +85,7 @@ __all__ = [
     "LimitExceeded",
     "Marginals",
     "MaximumLikelihood",
+    "MeanField",
     "MissingExtra",
     "ModelError",
     "MostProbable",
@@ -124,6 +129,7 @@ __all__ = [
     "probability",
     "query",
     "query_many",
+    "reverse_arc",
     "robustness",
     "sample",
     "save",

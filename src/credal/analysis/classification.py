@@ -13,6 +13,7 @@ from credal.errors import CredalError, Interrupted
 from credal.inference.limits import Limits, documents_limits, start_clock
 from credal.inference.question import Question, check_network, parse_question
 from credal.inference.results import Tabular
+from credal.inference.tables import Table
 from credal.io.datasets.frames import Data
 from credal.io.datasets.observations import Observed, open_cases
 from credal.io.datasets.spellings import Missing
@@ -87,6 +88,9 @@ class Scores(Tabular):
     def _title(self) -> str:
         failed = f", of which {self._count(0):,} failed" if self._count(0) else ""
         return f"{self._target} in {self._rows.total():,} rows{failed}"
+
+    def _table(self) -> Table:
+        return Table(("measure", "value"), self._measures().items())
 
     def _cells(self) -> tuple[list[str], list[list[str]]]:
         rows = [[name, f"{value:.1%}"] for name, value in self._measures().items()]

@@ -15,6 +15,7 @@ from credal.inference.limits import Limits, Progress, documents_limits, start_cl
 from credal.inference.question import Evidence, Question, Target, parse_question
 from credal.inference.results import Tabular
 from credal.inference.scalars import Values, parse_values
+from credal.inference.tables import Cells, Table
 from credal.inference.witnesses import Solved
 from credal.model.network import Network
 from credal.solver.search.state import SearchState
@@ -76,10 +77,14 @@ class Decision(Tabular):
     def _title(self) -> str:
         return self._heading
 
-    def _cells(self) -> tuple[list[str], list[list[str]]]:
+    def _table(self) -> Table:
         verdicts = dict.fromkeys(self._names, "kept") | dict.fromkeys(self.undecided, "undecided")
         verdicts |= {name: f"ruled out by {by}" for name, by in self.ruled_out.items()}
-        return ["option", "verdict"], [[str(name), verdict] for name, verdict in verdicts.items()]
+        return Table(("option", "verdict"), verdicts.items())
+
+    def _cells(self) -> Cells:
+        columns, rows = self._table()
+        return list(columns), [[str(option), verdict] for option, verdict in rows]
 
     def _verdict(self) -> str:
         return "Exact." if self.exact else f"The undecided are kept: {self.status.value}."

@@ -8,6 +8,7 @@ from credal.errors import Interrupted, QueryError
 from credal.inference.limits import Limits, Progress, documents_limits, start_clock
 from credal.inference.question import Evidence, Target, parse_question
 from credal.inference.results import Tabular
+from credal.inference.tables import Cells, Table
 from credal.model.network import Network
 from credal.solver.statistics import Statistics, Status
 
@@ -63,7 +64,14 @@ class Explanation(Tabular):
     def _title(self) -> str:
         return f"{self.title} is within [{self.interval.lower:.6g}, {self.interval.upper:.6g}]"
 
-    def _cells(self) -> tuple[list[str], list[list[str]]]:
+    def _table(self) -> Table:
+        rows = (
+            ("row" if s.row else "node", s.label, s.least, s.most, s.pinched.lower, s.pinched.upper)
+            for s in self.nodes + self.rows
+        )
+        return Table(("part", "name", "least", "most", "pinched_lower", "pinched_upper"), rows)
+
+    def _cells(self) -> Cells:
         rows = [["row" if s.row else "node", s.percent, s.label] for s in self._shown]
         return ["part", "share", "name"], rows
 

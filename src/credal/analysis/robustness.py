@@ -16,6 +16,7 @@ from credal.inference.answering import answer
 from credal.inference.limits import Limits, Progress, documents_limits, start_clock
 from credal.inference.question import Evidence, Question, Target, parse_question
 from credal.inference.results import Tabular
+from credal.inference.tables import Cells, Table
 from credal.inference.witnesses import Deferred, Solved, Witnesses
 from credal.model.network import Network
 from credal.solver.problem.objectives import Functions
@@ -88,10 +89,15 @@ class Robustness(Tabular):
     def _title(self) -> str:
         return f"{self.by.capitalize()} that the best survives, for {self._question.describe()}"
 
-    def _cells(self) -> tuple[list[str], list[list[str]]]:
-        rival = "" if self.rival is None else str(self.rival)
-        row = [str(self.best), f"{self.lower:.6g}", f"{self.upper:.6g}", rival]
-        return ["best", "lower", "upper", "rival"], [row]
+    def _table(self) -> Table:
+        row = self.best, float(self.lower), float(self.upper), self.rival
+        return Table(("best", "lower", "upper", "rival"), [row])
+
+    def _cells(self) -> Cells:
+        rival = "" if self.rival is None else str(self.rival)  # an option may be a number
+        return Table(
+            self._table().columns, [(str(self.best), self.lower, self.upper, rival)]
+        ).cells()
 
     def _verdict(self) -> str:
         return f"Guaranteed: {self.status.value}."

@@ -1,5 +1,6 @@
 """Commands that ask a network a question."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -12,9 +13,11 @@ from credal.inference.query import query
 from credal.inference.sampling import LikelihoodWeighting, RejectionSampling
 from credal.inference.scalars import expectation, probability
 from credal.inference.tree_elimination import TreeElimination
+from credal.inference.variational import DEFAULT_ITERATIONS, BeliefPropagation, MeanField
 
 TREES = ("binary", "standard", "table")
 SAMPLERS = {"rejection": RejectionSampling, "weighting": LikelihoodWeighting}
+VARIATIONAL = {"belief-propagation": BeliefPropagation, "mean-field": MeanField}
 
 
 def add_commands(commands: Commands) -> None:
@@ -24,6 +27,7 @@ def add_commands(commands: Commands) -> None:
     _add_methods(parser)
     output.add_plot(parser, "the intervals")
     parser = shared.add_question(commands, "marginals", _marginals)
+    _add_estimates(parser, [*VARIATIONAL])
     output.add_plot(parser, "the network with its bounds")
     parser = shared.add_question(commands, "probability", _probability)
     parser.add_argument(
@@ -36,22 +40,36 @@ def add_commands(commands: Commands) -> None:
     )
 
 
-def _add_methods(parser: Parser) -> None:
+def _add_estimates(parser: Parser, methods: list[str]) -> Callable[..., object]:
+    """Returns the way to add more to the same group."""
     add = parser.add_argument_group("estimates, with no guarantee").add_argument
-    add("--method", choices=[*TREES, *SAMPLERS], help="tree elimination, or sampling")
+    add("--method", choices=methods, help="in place of the guaranteed search")
+    most = "of belief propagation or mean field (%(default)s)"
+    add("--max-iterations", type=int, default=DEFAULT_ITERATIONS, help=most)
+    return add
+
+
+def _add_methods(parser: Parser) -> None:
+    add = _add_estimates(parser, [*TREES, *SAMPLERS, *VARIATIONAL])
     add("--threshold", type=float, default=0.0, help="for pruning trees")
     add("--samples", type=int, default=100_000, help="(%(default)s)")
     add("--seed", type=int)
 
 
+def _method(options: Options) -> Any:
+    if options.method in TREES:
+        return TreeElimination(options.method, options.threshold)
+    if options.method in SAMPLERS:
+        return SAMPLERS[options.method](options.samples, options.seed)
+    if options.method in VARIATIONAL:
+        return VARIATIONAL[options.method](options.max_iterations, options.tolerance)
+    return None
+
+
 def _query(options: Options) -> None:
     """Lower and upper probabilities of a target's states."""
     net = shared.network(options)
-    method: Any = None
-    if options.method in TREES:
-        method = TreeElimination(options.method, options.threshold)
-    elif options.method:
-        method = SAMPLERS[options.method](options.samples, options.seed)
+    method = _method(options)
     question = net, shared.target(options), shared.evidence(net, options)
     found = output.search(partial(query, *question, method=method), options)
     output.save_plot(partial(plot.intervals, found), options.plot)
@@ -60,7 +78,8 @@ def _query(options: Options) -> None:
 def _marginals(options: Options) -> None:
     """Lower and upper probabilities of every variable."""
     net = shared.network(options)
-    found = output.search(partial(marginals, net, shared.evidence(net, options)), options)
+    ask = partial(marginals, net, shared.evidence(net, options), method=_method(options))
+    found = output.search(ask, options)
     output.save_plot(partial(plot.network, net, found), options.plot)
 
 

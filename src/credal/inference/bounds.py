@@ -8,6 +8,7 @@ import numpy as np
 from credal.arrays import Floats
 from credal.inference.question import Question
 from credal.inference.results import StateIntervals, Tabular
+from credal.inference.tables import Cells, Table
 from credal.inference.witnesses import Deferred, Solved, Witnesses
 from credal.model.network import Network
 from credal.solver.search._brackets import state_bounds
@@ -285,7 +286,10 @@ class Bracket(Tabular):
     def _text(self, name: str) -> str:
         return f"{getattr(self, name):.6g}"
 
-    def _cells(self) -> tuple[list[str], list[list[str]]]:
+    def _table(self) -> Table:
+        return Table(COLUMNS, [[getattr(self, name) for name in COLUMNS]])
+
+    def _cells(self) -> Cells:
         shown = ["lower", "upper"] if self.exact or not self._witnesses.members else [*COLUMNS]
         return shown, [[self._text(name) for name in shown]]
 
@@ -322,6 +326,10 @@ class Probability(Bracket):
         """The fields, as plain values that JSON can hold."""
         logs = {"log_lower": _plain(self.log_lower), "log_upper": _plain(self.log_upper)}
         return {**super().to_dict(), **logs}
+
+    def _table(self) -> Table:
+        columns = (*COLUMNS, "log_lower", "log_upper")
+        return Table(columns, [[getattr(self, name) for name in columns]])
 
     def _text(self, name: str) -> str:
         return probability_text(getattr(self, name), self._logs[name])

@@ -179,7 +179,7 @@ class Encoder:
 
 def encode(question: Question) -> Encoding:
     """The circuit of a question that `suits_diagrams`."""
-    net, targets, _, allowed, _ = question
+    net, targets, _, allowed = question[:4]
     encoder, needed = Encoder(net), ancestors(net, [*targets, *allowed])
     # An observed root scales every cell alike, so a posterior may take it as certain.
     fixed = {

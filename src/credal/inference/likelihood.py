@@ -97,11 +97,16 @@ def observed_child(name: str, node: Node, likelihood: Likelihood) -> Node:
         if position not in by_position:
             raise QueryError(f"the likelihood of {node.name!r} lacks a weight for {state!r}")
     ends = np.array([by_position[position] for position in range(len(node.states))])
-    # A power of two changes no digit. The largest lands in (1/2, 1], so few samples are rejected.
-    fraction, exponent = math.frexp(ends.max())
-    low, high = np.ldexp(ends, (fraction == 0.5) - exponent).T
+    low, high = np.ldexp(ends, -scale_exponent(likelihood)).T
     lower, upper = np.stack([low, 1 - high], 1), np.stack([high, 1 - low], 1)
     return Node(name, ["seen", "unseen"], Rows(lower, upper), [node.name])
+
+
+def scale_exponent(likelihood: Likelihood) -> int:
+    """The power of two by which the observed child's probabilities are below the weights."""
+    # A power of two changes no digit. The largest lands in (1/2, 1], so few samples are rejected.
+    fraction, exponent = math.frexp(max(high for _, high in likelihood.weights.values()))
+    return exponent - (fraction == 0.5)
 
 
 def describe_weights(variable: str, likelihood: Likelihood) -> str:

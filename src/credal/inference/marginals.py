@@ -3,19 +3,21 @@
 import copy
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from typing import Any, Unpack
+from typing import Any, Unpack, overload
 
 from credal._budget import Budget, OutOfMemory, OutOfTime
-from credal.errors import Interrupted, UnknownName, nearest
+from credal.errors import Interrupted, QueryError, UnknownName, nearest
 from credal.inference.answering import answer, vacuous_bounds
-from credal.inference.bounds import Bounds, verdict
+from credal.inference.bounds import COLUMNS, Bounds, verdict
 from credal.inference.encoding import is_mostly_gates
 from credal.inference.limits import Limits, Progress, documents_limits, start_clock
 from credal.inference.question import Evidence, Question, parse_evidence
 from credal.inference.results import Tabular
 from credal.inference.rewriting import Rewritten
 from credal.inference.swept import Swept
+from credal.inference.tables import Cells, Table
 from credal.inference.untied import suits_elimination
+from credal.inference.variational import Estimates, Variational
 from credal.inference.witnesses import CENTRE, Solved, Witnesses
 from credal.model.expansion import in_tables
 from credal.model.network import Network
@@ -106,14 +108,19 @@ class Marginals(Tabular, Mapping[str, Bounds]):
         evidence = self._question.describe_evidence()
         return f"Every variable, given {evidence}" if evidence else "Every variable"
 
-    def _cells(self) -> tuple[list[str], list[list[str]]]:
-        rows = [
-            [name, state, *(f"{end:.6g}" for end in bounds[state]), f"{bounds.gap:.2g}"]
+    def _table(self) -> Table:
+        rows = (
+            (name, *row, bounds.gap)
             for name, bounds in self.items()
-            for state in bounds
-        ]
-        shown = 4 if self.exact else 5
-        return ["variable", "state", "lower", "upper", "gap"][:shown], [r[:shown] for r in rows]
+            for row in bounds._table().rows
+        )
+        return Table(("variable", "state", *COLUMNS, "gap"), rows)
+
+    def _cells(self) -> Cells:
+        shown = ["variable", "state", "lower", "upper", "gap"]
+        columns, rows = self._table()
+        table = Table(columns, ((*row[:-1], f"{row[-1]:.2g}") for row in rows))
+        return table.cells(shown[:-1] if self.exact else shown)
 
     def _verdict(self) -> str:
         return verdict(self.exact, self.gap, self._widest_status())
@@ -123,14 +130,28 @@ class Marginals(Tabular, Mapping[str, Bounds]):
         return widest.status if widest else Status.CONVERGED
 
 
+@overload
+def marginals(
+    net: Network,
+    evidence: Evidence | None = None,
+    *,
+    method: None = None,
+    progress: Progress | None = None,
+    **limits: Unpack[Limits],
+) -> Marginals: ...
+@overload
+def marginals(
+    net: Network, evidence: Evidence | None = None, *, method: Variational, **limits: Unpack[Limits]
+) -> Estimates: ...
 @documents_limits
 def marginals(
     net: Network,
     evidence: Evidence | None = None,
     *,
+    method: Variational | None = None,
     progress: Progress | None = None,
     **limits: Unpack[Limits],
-) -> Marginals:
+) -> Marginals | Estimates:
     """Bounds on every variable, given `evidence`. The limits are for all of them together.
 
     Parameters
@@ -139,13 +160,16 @@ def marginals(
         The network.
     evidence : mapping, optional
         For each observed variable a state, a list that means one of these, or a `Likelihood`.
+    method : BeliefPropagation or MeanField, optional
+        A way to estimate the answer, in place of the guaranteed search. It heeds only the
+        limits of time and memory.
     {progress}
     {limits}
 
     Returns
     -------
-    Marginals
-        Each variable's `Bounds`, by name.
+    Marginals or Estimates
+        Each variable's `Bounds`, by name; with a `method`, its `Estimate`.
 
     Raises
     ------
@@ -154,7 +178,7 @@ def marginals(
     ImpossibleEvidence
         If no member gives the evidence a positive probability.
     LimitExceeded
-        If the result cannot fit in `memory_limit`.
+        If the result cannot fit in `memory_limit`, or a `method` meets a limit.
     Interrupted
         On Ctrl-C. Its `result` is the answer so far.
 
@@ -167,6 +191,10 @@ def marginals(
     """
     settings = start_clock(**limits)
     question = parse_evidence(net, evidence)
+    if isinstance(method, Variational):
+        return method._marginals(question, settings.budget)
+    if method is not None:
+        raise QueryError(f"method must be BeliefPropagation() or MeanField(), not {method!r}")
     net = question.net
     states = sum(len(node.states) for node in net)
     settings.hold(BYTES_PER_VARIABLE * len(net) + BYTES_PER_STATE * states, "so many variables")

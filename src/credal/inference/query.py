@@ -74,9 +74,10 @@ def query(
         A variable, or several for their joint states.
     evidence : mapping, optional
         For each observed variable a state, a list that means one of these, or a `Likelihood`.
-    method : TreeElimination, LikelihoodWeighting or RejectionSampling, optional
-        A way to estimate the answer, in place of the guaranteed search. It heeds only the
-        limits of time and memory.
+    method : object, optional
+        A way to estimate the answer, in place of the guaranteed search: `TreeElimination`,
+        `LikelihoodWeighting`, `RejectionSampling`, `BeliefPropagation` or `MeanField`. It heeds
+        only the limits of time and memory.
     {progress}
     {limits}
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from credal.errors import ImpossibleEvidence, QueryError, UnknownName
-from credal.inference.likelihood import Likelihood, describe_weights, observed_child
+from credal.inference.likelihood import Likelihood, describe_weights, observed_child, scale_exponent
 from credal.model.network import Network
 from credal.model.node import Node, States, state_index
 
@@ -29,6 +29,7 @@ class Question(NamedTuple):
     joint: bool  # whether the target was given as a list
     allowed: Allowed
     likelihoods: Mapping[int, str] = {}  # each in words, by its child's position, in order
+    weight_exponent: int = 0  # the weights as given are this power of two above those children
 
     @property
     def own_nodes(self) -> tuple[Node, ...]:
@@ -84,13 +85,13 @@ def check_network(net: Network) -> None:
 
 def parse_question(net: Network, target: Target, evidence: Evidence | None) -> Question:
     """Check a target and evidence against a network."""
-    extended, allowed, likelihoods = _observations(net, evidence)
+    extended, allowed, likelihoods, exponent = _observations(net, evidence)
     if isinstance(target, str) or not isinstance(target, Iterable):
-        return Question(extended, (net.index(target),), False, allowed, likelihoods)
+        return Question(extended, (net.index(target),), False, allowed, likelihoods, exponent)
     targets = tuple(net.index(name) for name in target)
     if not targets or len(set(targets)) < len(targets) or isinstance(target, set | Mapping):
         raise QueryError(f"the target must be a name or a list of different names, not {target!r}")
-    question = Question(extended, targets, True, allowed, likelihoods)
+    question = Question(extended, targets, True, allowed, likelihoods, exponent)
     if len(targets) > 32 or np.prod(question.shape, dtype=float) > MAX_JOINT_STATES:
         raise QueryError(f"a joint target may have 32 variables and {MAX_JOINT_STATES:,} states")
     return question
@@ -98,8 +99,8 @@ def parse_question(net: Network, target: Target, evidence: Evidence | None) -> Q
 
 def parse_evidence(net: Network, evidence: Evidence | None) -> Question:
     """Check evidence against a network, for a question that has no target yet."""
-    extended, allowed, likelihoods = _observations(net, evidence)
-    return Question(extended, (), False, allowed, likelihoods)
+    extended, allowed, likelihoods, exponent = _observations(net, evidence)
+    return Question(extended, (), False, allowed, likelihoods, exponent)
 
 
 def parse_event(net: Network, event: Evidence) -> Allowed:
@@ -109,11 +110,11 @@ def parse_event(net: Network, event: Evidence) -> Allowed:
 
 def _observations(
     net: Network, evidence: Evidence | None
-) -> tuple[Network, Allowed, dict[int, str]]:
+) -> tuple[Network, Allowed, dict[int, str], int]:
     weighed: list[tuple[Node, Likelihood]] = []
     allowed = _allowed(net, evidence, weighed)
     if not weighed:
-        return net, allowed, {}
+        return net, allowed, {}, 0
     children, words = dict[str, Node](), {}
     for position, (node, likelihood) in enumerate(weighed, len(net)):
         name = f"likelihood of {node.name}"
@@ -123,7 +124,8 @@ def _observations(
         words[position] = describe_weights(node.name, likelihood)
         if not children[name].rows.upper[:, 0].any():
             raise ImpossibleEvidence(f"the evidence has probability zero: {words[position]}")
-    return Network([*net, *children.values()], net.description), allowed, words
+    exponent = sum(scale_exponent(likelihood) for _, likelihood in weighed)
+    return Network([*net, *children.values()], net.description), allowed, words, exponent
 
 
 def _allowed(

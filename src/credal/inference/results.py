@@ -1,18 +1,19 @@
 """What a query returns."""
 
-import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from credal.arrays import Floats, frozen
 from credal.display import as_html, printable, text_table
 from credal.inference.question import Question
+from credal.inference.tables import Cells, Table
 from credal.model.node import States
 
-PRINTED_ROWS = 60
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 
 class Tabular(ABC):
@@ -22,10 +23,39 @@ class Tabular(ABC):
     def _title(self) -> str: ...
 
     @abstractmethod
-    def _cells(self) -> tuple[list[str], list[list[str]]]: ...
+    def _table(self) -> Table:
+        """All its rows and columns."""
+
+    def _cells(self) -> Cells:
+        """What is printed of them."""
+        return self._table().cells()
 
     @abstractmethod
     def _verdict(self) -> str: ...
+
+    def to_frame(self) -> "DataFrame":
+        """Its table as a pandas frame: all the rows, with numbers in full.
+
+        It has every column, also those that are not printed for an exact answer.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A new frame.
+
+        Raises
+        ------
+        MissingExtra
+            If pandas is not installed.
+
+        Examples
+        --------
+        >>> import credal
+        >>> frame = credal.query(credal.example("asia"), "smoke").to_frame()
+        >>> frame["state"].tolist(), frame["lower"].tolist()
+        (['yes', 'no'], [0.5, 0.5])
+        """
+        return self._table().to_frame()
 
     def __repr__(self) -> str:
         title, verdict = printable(self._title()), printable(self._verdict())
@@ -98,16 +128,13 @@ class StateIntervals(Tabular):
     def _shown(self) -> tuple[str, ...]:
         return self._columns
 
-    def _cells(self) -> tuple[list[str], list[list[str]]]:
-        shown = self._shown()
-        states = itertools.islice(self._question.states(), PRINTED_ROWS)
-        rows = [
-            [", ".join(state), *(f"{getattr(self, name).flat[index]:.6g}" for name in shown)]
-            for index, state in enumerate(states)
-        ]
-        if len(self) > len(rows):
-            rows.append([f"({len(self) - len(rows)} more)", *[""] * len(shown)])
-        return ["state", *shown], rows
+    def _table(self) -> Table:
+        arrays = [getattr(self, name).flat for name in self._columns]
+        states = map(", ".join, self._question.states())
+        return Table(("state", *self._columns), zip(states, *arrays, strict=True))
+
+    def _cells(self) -> Cells:
+        return self._table().cells(("state", *self._shown()), len(self))
 
 
 class Estimate(StateIntervals):
@@ -123,13 +150,19 @@ class Estimate(StateIntervals):
         Its states, in the order of the arrays. For a joint target it holds each variable's
         states, and the arrays have an axis for each.
     lower, upper : ndarray
-        The estimated ends. Sampling makes them equal.
+        The estimated ends. The methods for precise networks make them equal.
     peak_nodes : int
         From `TreeElimination` only: the size of the largest tree.
     standard_error : ndarray
         From sampling only: that of each state.
     effective_samples : float
         From sampling only: the number of unweighted samples that would be as good.
+    converged : bool
+        From `BeliefPropagation` and `MeanField` only: whether the beliefs stopped changing.
+    iterations : int
+        From those two only: how many were made.
+    log_evidence_bound : float
+        From `MeanField` only: a lower bound on the natural logarithm of P(evidence).
 
     Examples
     --------

@@ -115,7 +115,7 @@ def solve_again(
 
 def task_of(question: Question) -> Task:
     """A question on tables, as the solver takes it."""
-    net, targets, _, allowed, _ = question
+    net, targets, allowed = question.net, question.targets, question.allowed
     return Task(net.derived(pack), targets, allowed, net.derived(_new_cache))
 
 

@@ -62,7 +62,7 @@ class Witnesses(NamedTuple):
 
     def entries(self, index: int) -> Floats:
         """All the numbers of one member of the rewritten network, in the order of `pack`."""
-        net, targets, _, allowed, _ = self.rewritten.question
+        net, targets, _, allowed = self.rewritten.question[:4]
         model, budget = net.derived(pack), Budget()
         if self.members == CENTRE:
             return model.centre_entries

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from credal.display import printable
-from credal.inference.bounds import Bounds
+from credal.inference.results import Estimate, StateIntervals
 from credal.model.gates import Gate
 from credal.model.network import Network
 from credal.model.node import Node
@@ -14,7 +14,9 @@ from credal.trees import ProbabilityTree
 _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})
 
 
-def to_dot(shown: Network | ProbabilityTree, bounds: Mapping[str, Bounds] | None = None) -> str:
+def to_dot(
+    shown: Network | ProbabilityTree, bounds: Mapping[str, StateIntervals] | None = None
+) -> str:
     """A network or a tree of any size, as text for Graphviz.
 
     Graphviz has no curved gates, so a gate's symbol is the rectangular one, such as & or ≥1.
@@ -23,7 +25,7 @@ def to_dot(shown: Network | ProbabilityTree, bounds: Mapping[str, Bounds] | None
     ----------
     shown : Network or ProbabilityTree
         What to draw.
-    bounds : mapping of str to Bounds, optional
+    bounds : mapping of str to Bounds or Estimate, optional
         Bounds to write in a network's nodes, such as those of `marginals`.
 
     Returns
@@ -59,11 +61,12 @@ def _label(text: str) -> str:
     return f'[label="{_escaped(text)}"]'
 
 
-def _network(net: Network, bounds: Mapping[str, Bounds]) -> Iterator[str]:
+def _network(net: Network, bounds: Mapping[str, StateIntervals]) -> Iterator[str]:
     if is_fault_tree(net):
         yield "rankdir=BT"
     for number, node in enumerate(net):
-        lines = [node.name]
+        is_estimate = isinstance(bounds.get(node.name), Estimate)
+        lines = [f"{node.name} (an estimate)" if is_estimate else node.name]
         for state in node.states if node.name in bounds else ():
             lines.append("{}: {:.4g} to {:.4g}".format(state, *bounds[node.name][state]))
         yield f"n{number} " + _label("\n".join(lines))

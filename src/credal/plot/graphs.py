@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 from credal.errors import QueryError
 from credal.extras import require
-from credal.inference.bounds import Bounds
 from credal.inference.marginals import Marginals
+from credal.inference.results import StateIntervals
+from credal.inference.variational import Estimates
 from credal.io.networks.layout import layers
 from credal.model.network import Network
 from credal.model.node import Node
@@ -47,7 +48,7 @@ def _box(axes: "Axes", x: float, y: float, width: float, height: float, **style:
 
 
 @picture
-def network(net: Network, bounds: Mapping[str, Bounds] | None = None) -> "Axes":
+def network(net: Network, bounds: Mapping[str, StateIntervals] | None = None) -> "Axes":
     """The graph, with bars for the nodes that have bounds.
 
     Gates and noisy nodes have their fault-tree symbols, and a negated input has a small circle.
@@ -57,7 +58,7 @@ def network(net: Network, bounds: Mapping[str, Bounds] | None = None) -> "Axes":
     ----------
     net : Network
         The network.
-    bounds : mapping of str to Bounds, optional
+    bounds : mapping of str to Bounds or Estimate, optional
         Bounds by variable, such as those of `marginals`.
 
     Returns
@@ -94,6 +95,8 @@ def network(net: Network, bounds: Mapping[str, Bounds] | None = None) -> "Axes":
     title = "Dark bars end at the lower bound, light ones at the upper." if known else ""
     if isinstance(bounds, Marginals):
         title = f"{bounds._title()}. {title}"
+    elif isinstance(bounds, Estimates):
+        title = f"{bounds._title()}. {bounds._verdict()}"
     axes = _canvas(widest * pitch, top, title)
 
     def side(number: int, direction: int) -> Point:
@@ -131,7 +134,7 @@ def _arc(axes: "Axes", start: Point, end: Point, bend: float, head: str, mark: M
 
 
 def _node(
-    axes: "Axes", node: Node, bounds: Bounds | None, x: float, y: float, height: float
+    axes: "Axes", node: Node, bounds: StateIntervals | None, x: float, y: float, height: float
 ) -> None:
     is_observed = bounds is not None and bounds._question.targets[0] in bounds._question.allowed
     colour = WARM if is_observed else DARK

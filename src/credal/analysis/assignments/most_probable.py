@@ -16,7 +16,8 @@ from credal.inference.answering import answer
 from credal.inference.bounds import probability_text
 from credal.inference.limits import Limits, Progress, documents_limits, start_clock
 from credal.inference.question import Evidence, Question, Target, parse_evidence
-from credal.inference.results import PRINTED_ROWS, Tabular
+from credal.inference.results import Tabular
+from credal.inference.tables import Cells, Table
 from credal.model.network import Network
 from credal.solver import parameters
 from credal.solver.problem.objectives import OneSide
@@ -105,10 +106,11 @@ class MostProbable(Tabular):
         evidence = self._question.describe_evidence()
         return "Most probable assignment" + (f", given {evidence}" if evidence else "")
 
-    def _cells(self) -> tuple[list[str], list[list[str]]]:
-        rows = [list(pair) for pair in self.assignment.items()]
-        more = [[f"({len(rows) - PRINTED_ROWS} more)", ""]] * (len(rows) > PRINTED_ROWS)
-        return ["variable", "state"], rows[:PRINTED_ROWS] + more
+    def _table(self) -> Table:
+        return Table(("variable", "state"), self.assignment.items())
+
+    def _cells(self) -> Cells:
+        return self._table().cells(count=len(self.assignment))
 
     def _verdict(self) -> str:
         kind = "" if self._question.net.is_precise else "upper " if self._is_upper else "lower "

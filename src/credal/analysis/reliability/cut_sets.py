@@ -12,6 +12,7 @@ from credal.inference.limits import Limits, documents_limits, start_clock
 from credal.inference.query import bounds_of
 from credal.inference.question import Question
 from credal.inference.results import Tabular
+from credal.inference.tables import Table
 from credal.model.network import Network
 from credal.solver.diagrams.minimal_sets import MinimalSets
 from credal.solver.solve import Settings
@@ -30,7 +31,7 @@ class CutSets(Tabular):
     count : int
         How many there are.
     shown : int
-        How many it prints, and `to_dict` lists. You may change it.
+        How many it prints, and `to_dict` and `to_frame` list. You may change it.
 
     Examples
     --------
@@ -67,9 +68,9 @@ class CutSets(Tabular):
     def _title(self) -> str:
         return self._heading
 
-    def _cells(self) -> tuple[list[str], list[list[str]]]:
-        rows = [[*(f"{end:.6g}" for end in ends), ", ".join(own)] for own, ends in self._leading()]
-        return ["lower", "upper", "events"], rows
+    def _table(self) -> Table:
+        rows = ((*map(float, ends), ", ".join(own)) for own, ends in self._leading())
+        return Table(("lower", "upper", "events"), rows)
 
     def _verdict(self) -> str:
         count = (

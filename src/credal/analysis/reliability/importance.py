@@ -21,7 +21,8 @@ from credal.inference.bounds import Bracket, verdict
 from credal.inference.encoding import decode
 from credal.inference.limits import Limits, Progress, documents_limits, start_clock
 from credal.inference.question import Question
-from credal.inference.results import PRINTED_ROWS, Tabular
+from credal.inference.results import Tabular
+from credal.inference.tables import Cells, Table
 from credal.model.network import Network
 from credal.solver import parameters
 from credal.solver.diagrams.compiled import Ends, Evaluation
@@ -125,22 +126,25 @@ class Importance(Tabular, Mapping[str, Measures]):
     def _title(self) -> str:
         return f"Importance to {self._gate}"
 
-    def _cells(self) -> tuple[list[str], list[list[str]]]:
+    def _ranked(self) -> list[str]:
         def rank(event: str) -> float:
             own = self[event].fussell_vesely
             share = own.upper if math.isnan(own.inner_upper) else own.inner_upper
             return -float(f"{share:.9g}")  # so that equal events keep their order
 
-        rows = [
-            [
-                event,
-                *(" to ".join(dict.fromkeys(f"{end:.4g}" for end in own)) for own in self[event]),
-            ]
-            for event in sorted(self, key=rank)[:PRINTED_ROWS]
-        ]
-        if len(self) > len(rows):
-            rows.append([f"({len(self) - len(rows)} more)", *[""] * len(NAMES)])
-        return ["event", *HEADINGS], rows
+        return sorted(self, key=rank)
+
+    def _table(self) -> Table:
+        columns = [f"{name}_{side}" for name in NAMES for side in ("lower", "upper")]
+        rows = ((event, *(end for own in self[event] for end in own)) for event in self._ranked())
+        return Table(("event", *columns), rows)
+
+    def _cells(self) -> Cells:
+        def text(ends: Bracket) -> str:
+            return " to ".join(dict.fromkeys(f"{end:.4g}" for end in ends))
+
+        rows = ((event, *map(text, self[event])) for event in self._ranked())
+        return Table(("event", *HEADINGS), rows).cells(count=len(self))
 
     def _verdict(self) -> str:
         if not (self.exact or self._witness) and self.status is Status.CONVERGED:

@@ -24,6 +24,7 @@ from credal.inference.limits import Limits, documents_limits, start_clock
 from credal.inference.question import Evidence, Question, Target, parse_question
 from credal.inference.results import Tabular
 from credal.inference.rewriting import expand_canonical
+from credal.inference.tables import Cells, Table
 from credal.inference.untied import task_of
 from credal.model.expansion import in_tables
 from credal.model.gates import Gate
@@ -200,7 +201,7 @@ class Sensitivity(Tabular, Mapping[str, Floats]):
             "derivatives": {name: np.array(plain(own)).tolist() for name, own in self.items()},
         }
 
-    def _table(self, variable: int) -> Floats:
+    def _expanded(self, variable: int) -> Floats:
         """The derivatives by one of the solver's tables."""
         tables = in_tables(self._question.net)
         start, end = tables.derived(pack).entries[variable : variable + 2]
@@ -208,13 +209,13 @@ class Sensitivity(Tabular, Mapping[str, Floats]):
 
     def _row(self, variable: int, row: int) -> Floats:
         variable, row = in_solver(self._question.net, variable, row)
-        return self._table(variable)[row, :]
+        return self._expanded(variable)[row, :]
 
     def _rows(self, variable: int) -> Floats:
         node = self._net.nodes[variable]
         if isinstance(node, NoisyMax):
             return frozen(np.array([self._row(variable, at) for at in range(len(node.parameters))]))
-        return self._table(variable)[: len(node.parameters)]  # a gate has none
+        return self._expanded(variable)[: len(node.parameters)]  # a gate has none
 
     def _entry(self, variable: int, row: int, state: int) -> Entry:
         derivative = float(self._row(variable, row)[state])
@@ -238,9 +239,16 @@ class Sensitivity(Tabular, Mapping[str, Floats]):
     def _title(self) -> str:
         return f"Sensitivity of {self.title} = {self.posterior:.6g}"
 
-    def _cells(self) -> tuple[list[str], list[list[str]]]:
-        rows = [[e.label, f"{e.value:.6g}", f"{e.derivative:+.6g}"] for e in self.ranking()]
-        return ["entry", "value", "derivative"], rows
+    def _table(self) -> Table:
+        return self._leading(len(self._order[1]))
+
+    def _leading(self, top: int) -> Table:
+        rows = ((entry.label, entry.value, entry.derivative) for entry in self.ranking(top))
+        return Table(("entry", "value", "derivative"), rows)
+
+    def _cells(self) -> Cells:
+        columns, rows = self._leading(PRINTED)
+        return Table(columns, ((*row[:-1], f"{row[-1]:+.6g}") for row in rows)).cells()
 
     def _verdict(self) -> str:
         if not self.ranking(1):

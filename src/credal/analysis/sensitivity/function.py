@@ -12,7 +12,8 @@ from credal.analysis.sensitivity.entries import Entry, Row, in_solver, skeleton
 from credal.arrays import Floats, frozen
 from credal.errors import QueryError
 from credal.inference.question import Question
-from credal.inference.results import PRINTED_ROWS, Tabular
+from credal.inference.results import Tabular
+from credal.inference.tables import Cells, Table
 from credal.inference.untied import task_of
 from credal.model.expansion import in_tables
 from credal.model.network import Network
@@ -141,12 +142,12 @@ class SensitivityFunction(Tabular):
         x = f"x = {self.entry.label}, now {self.entry.value:.6g}"
         return f"P({self._question.describe()}) = (a x + b) / (c x + d), for {x}"
 
-    def _cells(self) -> tuple[list[str], list[list[str]]]:
-        shown = zip(self.states[:PRINTED_ROWS], self.coefficients, strict=False)
-        rows = [[words(state), *(f"{own:.6g}" for own in row)] for state, row in shown]
-        if len(self.states) > len(rows):
-            rows.append(["..."] * 5)
-        return ["state", "a", "b", "c", "d"], rows
+    def _table(self) -> Table:
+        rows = zip(map(words, self.states), *self.coefficients.T, strict=True)
+        return Table(("state", "a", "b", "c", "d"), rows)
+
+    def _cells(self) -> Cells:
+        return self._table().cells(count=len(self.states))
 
     def _verdict(self) -> str:
         changes = [
