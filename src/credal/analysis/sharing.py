@@ -38,7 +38,7 @@ def shared_answer(
     cache, statistics = question.net.derived(_new_cache), settings.statistics
     key: Hashable = None
     try:
-        net, targets, joint, allowed, _ = to_tables(question).question[:5]
+        net, targets, joint, allowed = to_tables(question).question[:4]
         presolve = Presolve(net.derived(pack), targets, allowed, settings.budget)
         if not presolve.is_impossible:
             signature = presolve.signature()

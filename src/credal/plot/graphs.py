@@ -96,7 +96,7 @@ def network(net: Network, bounds: Mapping[str, StateIntervals] | None = None) ->
     if isinstance(bounds, Marginals):
         title = f"{bounds._title()}. {title}"
     elif isinstance(bounds, Estimates):
-        title = f"{bounds._title()}. {bounds._verdict()}"
+        title = f"Estimates, with no guarantee. {bounds._title()}."
     axes = _canvas(widest * pitch, top, title)
 
     def side(number: int, direction: int) -> Point:
