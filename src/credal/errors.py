@@ -143,7 +143,7 @@ class MissingExtra(CredalError, ImportError):
 
 
 class LearningWarning(UserWarning):
-    """The data left some rows undetermined, or EM had not settled.
+    """The data left some rows undetermined, missing cells made them wide, or EM had not settled.
 
     Examples
     --------

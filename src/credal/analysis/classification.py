@@ -16,12 +16,22 @@ from credal.inference.results import Tabular
 from credal.io.datasets.frames import Data
 from credal.io.datasets.observations import Observed, open_cases
 from credal.io.datasets.spellings import Missing
+from credal.model import missingness
 from credal.model.network import Network
 from credal.model.node import States
 from credal.solver.solve import Settings
 from credal.solver.statistics import Statistics
 
-MEASURES = ("determinacy", "single_accuracy", "set_accuracy", "coverage")
+MEASURES = ("determinacy", "single_accuracy", "set_accuracy", "coverage", "u65", "u80")
+
+
+def utility(size: Any, of_pair: float) -> Any:
+    """The worth of so many classes that include the label, if two are worth `of_pair`.
+
+    It is the parabola in 1/size of Zaffalon, Corani and Mauá (2012), through 0 and 1.
+    """
+    share = 1 / size
+    return share + (4 * of_pair - 2) * share * (1 - share)
 
 
 class Choice(NamedTuple):
@@ -35,9 +45,10 @@ class Choice(NamedTuple):
 class Scores(Tabular):
     """How well some rows were classified. Each measure is NaN where no row counts."""
 
-    def __init__(self, target: str) -> None:
+    def __init__(self, net: Network, target: str) -> None:
         self._target, self.exact, self.statistics = target, True, Statistics()
-        # By the number of classes, up to 2, and whether the label is among them, if there is one.
+        self._note = missingness.note(net, range(len(net)))
+        # By the number of classes, and whether the label is among them, if there is one.
         self._rows = Counter[tuple[int, bool | None]]()
 
     def add(self, label: States | None, result: Choice | CredalError) -> None:
@@ -48,7 +59,7 @@ class Scores(Tabular):
             while result.unreported:  # equal cases share one result
                 self.statistics.add(result.unreported.pop())
         is_hit = None if label is None or len(label) > 1 else bool(label and label[0] in classes)
-        self._rows[min(len(classes), 2), is_hit] += 1
+        self._rows[len(classes), is_hit] += 1
 
     @property
     def determinacy(self) -> float:
@@ -58,7 +69,7 @@ class Scores(Tabular):
     @property
     def single_accuracy(self) -> float:
         """The share of the labelled rows with one class in which it is right."""
-        return self._accuracy(1)
+        return self._accuracy(1, 1)
 
     @property
     def set_accuracy(self) -> float:
@@ -68,18 +79,44 @@ class Scores(Tabular):
     @property
     def coverage(self) -> float:
         """The share of all labelled rows, failed ones too, in which the label is a class."""
-        return self._accuracy(0, 1, 2)
+        return self._accuracy(0)
+
+    @property
+    def u65(self) -> float:
+        """The mean utility of the labelled rows, where a right pair of classes is worth 0.65."""
+        return self._utility(0.65)
+
+    @property
+    def u80(self) -> float:
+        """The mean utility of the labelled rows, where a right pair of classes is worth 0.8."""
+        return self._utility(0.8)
+
+    @property
+    def note(self) -> str:
+        """Empty, unless most rows keep several classes and missing cells widened the network."""
+        several = self._rows.total() - self._count(0) - self._count(1)
+        return self._note if several > self._count(1) else ""
 
     def to_dict(self) -> dict[str, Any]:
         """The fields, as plain values that JSON can hold."""
-        return {**dict.fromkeys(MEASURES), **self._measures(), "exact": self.exact}
+        return {**dict.fromkeys(MEASURES), **self._measures(), "exact": self.exact, **self._noted()}
 
     def _count(self, size: int) -> int:
         return sum(self._rows[size, is_hit] for is_hit in (True, False, None))
 
-    def _accuracy(self, *sizes: int) -> float:
-        hits, misses = (sum(self._rows[size, is_hit] for size in sizes) for is_hit in (True, False))
+    def _sizes(self, is_hit: bool) -> list[tuple[int, int]]:
+        return sorted((size, rows) for (size, own), rows in self._rows.items() if own is is_hit)
+
+    def _accuracy(self, fewest: int, most: float = math.inf) -> float:
+        hits, misses = (
+            sum(rows for size, rows in self._sizes(is_hit) if fewest <= size <= most)
+            for is_hit in (True, False)
+        )
         return _share(hits, hits + misses)
+
+    def _utility(self, of_pair: float) -> float:
+        total = sum(rows * utility(size, of_pair) for size, rows in self._sizes(True))
+        return _share(total, sum(rows for _, rows in self._sizes(True) + self._sizes(False)))
 
     def _measures(self) -> dict[str, float]:
         return {name: value for name in MEASURES if not math.isnan(value := getattr(self, name))}
@@ -113,6 +150,9 @@ class Classification(Scores):
         The share of the labelled rows with one class, or with several, that include the label.
     coverage : float
         The same share of all labelled rows, failed ones too.
+    u65, u80 : float
+        Utility-discounted accuracy, over all labelled rows. One right class is worth 1, two that
+        include the label 0.65 or 0.8, more of them less, and a miss or a failure nothing.
     exact : bool
         Whether more time could rule out no further class.
     statistics : Statistics
@@ -127,8 +167,8 @@ class Classification(Scores):
     (1.0, 0.5)
     """
 
-    def __init__(self, target: str) -> None:
-        super().__init__(target)
+    def __init__(self, net: Network, target: str) -> None:
+        super().__init__(net, target)
         self.classes: list[tuple[Any, ...]] = []
         self.errors: dict[int, CredalError] = {}
 
@@ -153,7 +193,7 @@ class Classification(Scores):
         return {**super().to_dict(), "classes": self.classes, "errors": errors}
 
 
-def _share(part: int, whole: int) -> float:
+def _share(part: float, whole: int) -> float:
     return part / whole if whole else math.nan
 
 
@@ -225,7 +265,7 @@ def classify(
         ]
 
     def spread(results: list[Choice | CredalError]) -> Classification:
-        found = Classification(target)
+        found = Classification(net, target)
         for label, own in rows:
             found.add(label, own if isinstance(own, CredalError) else results[own])
         return found

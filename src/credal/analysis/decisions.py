@@ -55,7 +55,7 @@ class Decision(Tabular):
     """
 
     def __init__(
-        self, title: str, names: list[Hashable], found: Standing, brackets: SearchState
+        self, title: str, names: list[Hashable], found: Standing, brackets: SearchState, note: str
     ) -> None:
         self._heading, self._names = title, names
         self.status, self.statistics = brackets.status, brackets.statistics
@@ -64,6 +64,12 @@ class Decision(Tabular):
         self.options = tuple(name for name in names if name not in self.ruled_out)
         self.undecided = tuple(names[at] for at in np.flatnonzero(found.is_in_doubt))
         self.exact = not self.undecided
+        self._note = note if len(self.options) > 1 else ""
+
+    @property
+    def note(self) -> str:
+        """Empty, unless several options are kept on rows that missing cells widened."""
+        return self._note
 
     def to_dict(self) -> dict[str, Any]:
         """The fields, as plain values that JSON can hold."""
@@ -71,6 +77,7 @@ class Decision(Tabular):
         return {
             **{name: getattr(self, name) for name in fields},
             "status": self.status.name.lower(),
+            **self._noted(),
         }
 
     def _title(self) -> str:
@@ -168,7 +175,7 @@ def choose(
     def make(solved: Solved) -> Decision:
         brackets = solved.brackets
         found = rule.standing(brackets.outer, brackets.inner, brackets.sizes, EXACT)
-        return Decision(title, names, found, brackets)
+        return Decision(title, names, found, brackets, question.note())
 
     return answer(question, rule, settings, make, progress)
 

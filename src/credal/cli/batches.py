@@ -58,7 +58,8 @@ def _bounds(net: Network, pair: tuple[str, Observed], limits: Limits) -> tuple[o
 def _classify(options: Options) -> int:
     """The undominated classes for each case in a CSV file, and how well they do."""
     net = shared.network(options)
-    scores = (Classification if options.json else Scores)(options.target)  # JSON lists every row
+    kind = Classification if options.json else Scores  # JSON lists every row
+    scores = kind(net, options.target)
 
     def cells(choice: Choice) -> list[object]:
         return ["|".join(choice.classes), choice.exact]

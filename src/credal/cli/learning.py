@@ -27,6 +27,7 @@ def add_commands(commands: Commands) -> None:
     estimator("--s", type=float, default=2, help="of the imprecise Dirichlet model (%(default)s)")
     estimator("--prior", type=float, help="learn a precise network, with this pseudo-count")
     estimator("--maximum-likelihood", action="store_true", help="learn relative frequencies")
+    add("--missing-at-random", action="store_true", help="count only the families seen whole")
     add("--fixed", action="append", default=[], metavar="NAME", help="keep its rows; repeatable")
     add("--hidden", action="append", default=[], metavar="NAME", help="never observed; repeatable")
     add(
@@ -45,7 +46,8 @@ def add_commands(commands: Commands) -> None:
 
 def _learn(options: Options) -> None:
     """Learn a network's rows from data."""
-    estimator: Estimator = ImpreciseDirichlet(options.s)
+    missing = "at-random" if options.missing_at_random else "unknown"
+    estimator: Estimator = ImpreciseDirichlet(options.s, missing)
     if options.prior is not None:
         estimator = Dirichlet(options.prior)
     elif options.maximum_likelihood:

@@ -15,6 +15,7 @@ from credal.solver.statistics import Statistics, Status
 from credal.tolerances import CROSSING, EXACT
 
 COLUMNS = ("lower", "inner_lower", "inner_upper", "upper")
+NOTED_WIDTH = 0.5  # from here on, an interval is on both sides of even odds
 
 
 def verdict(exact: bool, gap: float, status: Status) -> str:
@@ -145,7 +146,12 @@ class Bounds(StateIntervals):
 
     def to_dict(self) -> dict[str, Any]:
         """The fields, as plain values that JSON can hold."""
-        return {**super().to_dict(), **_quality(self)}
+        return {**super().to_dict(), **_quality(self), **self._noted()}
+
+    @property
+    def note(self) -> str:
+        """Empty, unless an interval is wide and rests on rows that missing cells widened."""
+        return self._question.note() if (self.upper - self.lower).max() >= NOTED_WIDTH else ""
 
     def _shown(self) -> tuple[str, ...]:
         return ("lower", "upper") if self.exact or not self._witnesses.members else COLUMNS
@@ -311,8 +317,9 @@ class Probability(Bracket):
     (0.5, -0.6931)
     """
 
-    def __init__(self, title: str, solved: Solved) -> None:
+    def __init__(self, title: str, solved: Solved, note: str = "") -> None:
         super().__init__(title, solved)
+        self._note = note if self.upper - self.lower >= NOTED_WIDTH else ""
         low, high = map(solved.brackets.peek, (0, 1))
         ends = low.outer, low.inner, high.inner, high.outer
         self._logs = {name: abs(end).log() for name, end in zip(COLUMNS, ends, strict=True)}
@@ -321,7 +328,12 @@ class Probability(Bracket):
     def to_dict(self) -> dict[str, Any]:
         """The fields, as plain values that JSON can hold."""
         logs = {"log_lower": _plain(self.log_lower), "log_upper": _plain(self.log_upper)}
-        return {**super().to_dict(), **logs}
+        return {**super().to_dict(), **logs, **self._noted()}
+
+    @property
+    def note(self) -> str:
+        """Empty, unless the interval is wide and rests on rows that missing cells widened."""
+        return self._note
 
     def _text(self, name: str) -> str:
         return probability_text(getattr(self, name), self._logs[name])

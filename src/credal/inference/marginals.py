@@ -17,6 +17,7 @@ from credal.inference.rewriting import Rewritten
 from credal.inference.swept import Swept
 from credal.inference.untied import suits_elimination
 from credal.inference.witnesses import CENTRE, Solved, Witnesses
+from credal.model import missingness
 from credal.model.expansion import in_tables
 from credal.model.network import Network
 from credal.solver import parameters
@@ -91,6 +92,13 @@ class Marginals(Tabular, Mapping[str, Bounds]):
     def exact(self) -> bool:
         """Whether every variable's bounds are exact."""
         return all(bounds.exact for bounds in self._not_swept())
+
+    @property
+    def note(self) -> str:
+        """Empty, unless an interval is wide and rests on rows that missing cells widened."""
+        if not missingness.note(self._question.net, range(len(self))):
+            return ""
+        return next((note for bounds in self.values() if (note := bounds.note)), "")
 
     def _not_swept(self) -> Iterator[Bounds]:
         """A long network has too many variables to make a result for each, only to look at it."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from credal.errors import ImpossibleEvidence, QueryError, UnknownName
 from credal.inference.likelihood import Likelihood, describe_weights, observed_child
+from credal.model import missingness
 from credal.model.network import Network
 from credal.model.node import Node, States, state_index
 
@@ -70,6 +71,10 @@ class Question(NamedTuple):
         if len(self.allowed) > len(parts):
             parts.append(f"and {len(self.allowed) - len(parts)} more")
         return ", ".join(parts)
+
+    def note(self) -> str:
+        """What missing cells did to the rows that this may rest on, if they widened any."""
+        return missingness.note(self.net, (*self.targets, *self.allowed))
 
     def impossible(self) -> ImpossibleEvidence:
         """The error that says that this evidence cannot occur."""

@@ -27,21 +27,31 @@ class Tabular(ABC):
     @abstractmethod
     def _verdict(self) -> str: ...
 
+    @property
+    def note(self) -> str:
+        """Empty, unless the answer says little and rests on rows that missing cells widened."""
+        return ""
+
+    def _noted(self) -> dict[str, str]:
+        return {"note": note} if (note := self.note) else {}
+
     def __repr__(self) -> str:
         title, verdict = printable(self._title()), printable(self._verdict())
-        return "\n".join([title, *text_table(*self._cells()), verdict])
+        notes = map(printable, self._noted().values())
+        return "\n".join([title, *text_table(*self._cells()), verdict, *notes])
 
     def _repr_html_(self) -> str:
         def line(tag: str, cells: list[str]) -> str:
             return f"<tr>{''.join(f'<{tag}>{as_html(cell)}</{tag}>' for cell in cells)}</tr>"
 
         header, rows = self._cells()
+        notes = "".join(f"<p>{as_html(note)}</p>" for note in self._noted().values())
         # The classes keep a notebook from reading a name with dollar signs as a formula.
         return (
             f'<div class="tex2jax_ignore mathjax_ignore"><b>{as_html(self._title())}</b>'
             f"<table><thead>{line('th', header)}</thead>"
             f"<tbody>{''.join(line('td', row) for row in rows)}</tbody></table>"
-            f"<p>{as_html(self._verdict())}</p></div>"
+            f"<p>{as_html(self._verdict())}</p>{notes}</div>"
         )
 
 

@@ -23,6 +23,7 @@ from credal.inference.question import (
     parse_question,
 )
 from credal.inference.rewriting import Rewritten, event_as_target
+from credal.model import missingness
 from credal.model.network import Network
 from credal.solver.problem.objectives import Event, Functions
 
@@ -85,7 +86,8 @@ def probability(
     if given.allowed:
         asked, indicator = _as_target(given, wanted)
         title += f" | {asked.question.describe_evidence()}"
-    make = partial(Probability, f"P({title})")
+    note = missingness.note(given.net, (*wanted, *given.allowed))
+    make = partial(Probability, f"P({title})", note=note)
     try:
         return answer(asked, Event(indicator), settings, make, progress)
     except ImpossibleEvidence:

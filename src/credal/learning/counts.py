@@ -30,9 +30,12 @@ def complete_counts(data: Dataset, variable: int) -> Floats:
     return _without_partial(codes, shape, _is_partial(codes))
 
 
-def all_counts(data: Dataset, variable: int) -> Counts:
+def all_counts(data: Dataset, variable: int, only_whole: bool = False) -> Counts:
     """The cases that are, and those that may be, in each row of a variable's parameters."""
     codes, node = [data.codes[member] for member in data.family(variable)], data.net.nodes[variable]
+    if only_whole:
+        is_whole = ~_is_partial(codes)
+        codes = [own[is_whole] for own in codes]
     if isinstance(node, NoisyMax):
         return _draw_counts(node, codes)
     return _table_counts(codes, data.shape(variable))

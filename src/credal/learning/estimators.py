@@ -12,15 +12,18 @@ import numpy as np
 
 from credal.arrays import Floats
 from credal.errors import LearningWarning, QueryError
+from credal.io.datasets.cases import MISSING
 from credal.io.datasets.frames import Data
 from credal.learning.counts import Counts, all_counts
 from credal.learning.dataset import Dataset, Reading, Structure, prepare
 from credal.learning.em import expected_counts, normalised
+from credal.model import missingness
 from credal.model.canonical import Canonical
 from credal.model.node import Node, state_index
 from credal.model.rows import Rows
 
 NAMED_ROWS = 5  # in a warning
+WARNED_WIDTH = 0.1  # of a variable's intervals, on average, once missing cells have doubled it
 
 
 class Estimator(ABC):
@@ -29,6 +32,10 @@ class Estimator(ABC):
     @abstractmethod
     def rows(self, data: Dataset) -> dict[int, Rows]:
         """The rows of each variable that is not fixed."""
+
+    def _describe(self, data: Dataset, rows: dict[int, Rows]) -> str:
+        """What the network should remember of how it got these rows."""
+        return ""
 
 
 @dataclass(frozen=True)
@@ -41,11 +48,14 @@ class ImpreciseDirichlet(Estimator):
     ----------
     s : float, default 2
         The strength of the priors, in cases.
+    missing : {"unknown", "at-random"}, default "unknown"
+        Why cells are missing. "unknown" assumes nothing. With "at-random", a case counts for each
+        family that it shows whole, and for no other.
 
     Raises
     ------
     QueryError
-        If `s` is not positive and finite.
+        If `s` is not positive and finite, or `missing` is neither word.
 
     Examples
     --------
@@ -57,10 +67,13 @@ class ImpreciseDirichlet(Estimator):
     """
 
     s: float = 2.0
+    missing: str = "unknown"
 
     def __post_init__(self) -> None:
         if not isinstance(self.s, Real) or not 0 < self.s < math.inf:
             raise QueryError(f"s must be a positive number, not {self.s!r}")
+        if not isinstance(self.missing, str) or self.missing not in ("unknown", "at-random"):
+            raise QueryError(f"missing must be 'unknown' or 'at-random', not {self.missing!r}")
 
     def rows(self, data: Dataset) -> dict[int, Rows]:
         """The rows of each variable that is not fixed, for `learn`, which calls this.
@@ -75,20 +88,43 @@ class ImpreciseDirichlet(Estimator):
         dict of int to Rows
             The rows, by the variable's position.
         """
-        rows, s = {}, float(self.s)
-        counts = {variable: all_counts(data, variable) for variable in data.learned}
-        # No completion takes a sum past the sum of its terms' extremes, so the bounds are sound.
-        pooled = [
-            data.pools.summed({variable: own[kind] for variable, own in counts.items()})
-            for kind in range(len(Counts._fields))
-        ]
-        for variable in counts:
-            fewest_for, most_for, fewest_against, most_against = (own[variable] for own in pooled)
-            rows[variable] = Rows.of_intervals(
-                fewest_for / (fewest_for + most_against + s),
-                (most_for + s) / (most_for + fewest_against + s),
-            )
-        return rows
+        counts = _pooled_counts(data, self.missing == "at-random")
+        return {variable: self._intervals(own) for variable, own in counts.items()}
+
+    def _intervals(self, counts: Counts) -> Rows:
+        (fewest_for, most_for, fewest_against, most_against), s = counts, float(self.s)
+        return Rows.of_intervals(
+            fewest_for / (fewest_for + most_against + s),
+            (most_for + s) / (most_for + fewest_against + s),
+        )
+
+    def _describe(self, data: Dataset, rows: dict[int, Rows]) -> str:
+        if self.missing == "at-random" or all(own.min(initial=0) > MISSING for own in data.codes):
+            return ""
+        widths = {}
+        for variable, whole in _pooled_counts(data, only_whole=True).items():
+            cases = (whole.most_for + whole.fewest_against)[:, 0]
+            if cases.any():
+                wide, narrow = (
+                    np.average((own.upper - own.lower).mean(1), weights=cases)
+                    for own in (rows[variable], self._intervals(whole))
+                )
+                if wide >= 2 * narrow > 0:
+                    widths[data.net.nodes[variable].name] = wide
+        if max(widths.values(), default=0) >= WARNED_WIDTH:
+            widest = sorted(widths, key=widths.__getitem__, reverse=True)
+            warnings.warn(missingness.advice(widest), LearningWarning, stacklevel=3)
+        return missingness.record(list(widths))
+
+
+def _pooled_counts(data: Dataset, only_whole: bool) -> dict[int, Counts]:
+    counts = {variable: all_counts(data, variable, only_whole) for variable in data.learned}
+    # No completion takes a sum past the sum of its terms' extremes, so the bounds are sound.
+    pooled = [
+        data.pools.summed({variable: own[kind] for variable, own in counts.items()})
+        for kind in range(len(Counts._fields))
+    ]
+    return {variable: Counts(*(own[variable] for own in pooled)) for variable in counts}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -60,7 +60,8 @@ def learn(
     Warns
     -----
     LearningWarning
-        If a precise estimator leaves a row undetermined, or EM has not settled.
+        If a precise estimator leaves a row undetermined, EM has not settled, or missing cells
+        that are taken as unknown make the intervals much wider.
 
     Examples
     --------
@@ -76,4 +77,5 @@ def learn(
     if not isinstance(estimator, Estimator):
         raise QueryError(f"estimator must be an object such as Dirichlet(1), not {estimator!r}")
     prepared = prepare(data, structure, **reading)
-    return Network(prepared.pools.nodes(estimator.rows(prepared)))
+    rows = estimator.rows(prepared)
+    return Network(prepared.pools.nodes(rows), estimator._describe(prepared, rows))
