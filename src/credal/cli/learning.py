@@ -9,6 +9,7 @@ from credal.cli.options import Commands, Options
 from credal.errors import QueryError
 from credal.inference.sampling import sample
 from credal.io.networks.files import save
+from credal.learning.bins import Bins
 from credal.learning.estimators import Dirichlet, Estimator, ImpreciseDirichlet, MaximumLikelihood
 from credal.learning.learn import learn
 
@@ -29,6 +30,21 @@ def add_commands(commands: Commands) -> None:
     estimator("--maximum-likelihood", action="store_true", help="learn relative frequencies")
     add("--fixed", action="append", default=[], metavar="NAME", help="keep its rows; repeatable")
     add("--hidden", action="append", default=[], metavar="NAME", help="never observed; repeatable")
+    add(
+        "--bins",
+        action="append",
+        default=[],
+        metavar="[NAME=]COUNT",
+        help="cut all numeric columns at their quantiles, or the one named; repeatable",
+    )
+    add(
+        "--edges",
+        nargs="+",
+        action="append",
+        default=[],
+        metavar=("NAME", "EDGE"),
+        help="cut a column at these numbers; repeatable",
+    )
     add(
         "--case",
         choices=["merge", "keep"],
@@ -58,12 +74,29 @@ def _learn(options: Options) -> None:
         else options.arc or []
     )
     reading = {name: getattr(options, name) for name in ("fixed", "hidden", "case")}
+    reading["bins"] = _bins(options)
     with warnings.catch_warnings(record=True) as reports:
         net = learn(options.data, structure, estimator, **reading, **shared.reading(options))
     for report in reports:
         output.complain(report.message)
     save(net, options.output)
     print(f"{options.output}: {repr(net).strip('<>')}")
+
+
+def _bins(options: Options) -> Bins:
+    counts = [text.rpartition("=") for text in options.bins]
+    rules: list[tuple[str, int | list[float]]]
+    try:
+        rules = [(name.strip(), int(count)) for name, _, count in counts]
+        rules += [(name, list(map(float, edges))) for name, *edges in options.edges]
+    except ValueError:
+        raise QueryError("expected --bins COUNT, --bins NAME=COUNT or --edges NAME 1.5 2") from None
+    by_name = dict(rules)
+    if len(rules) == 1 and isinstance(count := by_name.get(""), int):
+        return count
+    if "" in by_name or len(by_name) < len(rules):
+        raise QueryError("give one count of bins for all columns, or name each column once")
+    return by_name or None
 
 
 def _sample(options: Options) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 
 from credal.errors import ImpossibleEvidence, QueryError, UnknownName
 from credal.inference.likelihood import Likelihood, describe_weights, observed_child
+from credal.model.bins import observed_index
 from credal.model.network import Network
 from credal.model.node import Node, States, state_index
 
@@ -156,8 +157,8 @@ def _allowed(
                 f" {type(value).__name__}; weights go in the evidence, as Likelihood(weights)"
             )
         if isinstance(value, str) or not isinstance(value, Iterable):
-            allowed[variable] = (state_index(node.name, node.states, value),)
+            allowed[variable] = (observed_index(node.name, node.states, value),)
         else:
-            states = {state_index(node.name, node.states, state) for state in value}
+            states = {observed_index(node.name, node.states, state) for state in value}
             allowed[variable] = tuple(sorted(states))
     return allowed

@@ -12,6 +12,7 @@ from credal.io.datasets.cases import MISSING, codes_for, listed, states_in
 from credal.io.datasets.columns import Columns
 from credal.io.datasets.frames import Data, open_data
 from credal.io.datasets.spellings import Markers, Missing
+from credal.learning.bins import Binning, Bins
 from credal.learning.deduction import deduce
 from credal.learning.pools import Pools, without_learned_tables
 from credal.model.gates import Gate
@@ -31,6 +32,7 @@ class Reading(TypedDict, total=False):
     case: str | None
     encoding: str | None
     progress: bool
+    bins: Bins
 
 
 class Dataset(NamedTuple):
@@ -70,10 +72,13 @@ def prepare(
     case: str | None = None,
     encoding: str | None = None,
     progress: bool = True,
+    bins: Bins = None,
 ) -> Dataset:
     """Read the data, and check it against the structure."""
     markers, held = Markers(missing), set[int]()
     if isinstance(structure, Network):
+        if bins is not None:
+            raise QueryError("bins need arcs as the structure; a network keeps its own states")
         net, held = structure, set(map(structure.index, listed(fixed)))
         held |= {variable for variable, node in enumerate(net) if isinstance(node, Gate)}
         net, held = without_learned_tables(net, held)
@@ -88,7 +93,7 @@ def prepare(
         arcs, unseen = _arcs(structure), dict(hidden) if isinstance(hidden, Mapping) else {}
         named = list(dict.fromkeys(name for arc in arcs for name in arc if name not in unseen))
         columns = open_data(data, dict.fromkeys(named, ()), encoding, progress)
-        found = _variables(columns, named, markers, case)
+        found = _variables(columns, named, markers, case, bins)
         for name, states in unseen.items():
             found[name] = tuple(states), np.full(columns.length, MISSING, np.int32)
         net = _skeleton({name: states for name, (states, _) in found.items()}, arcs)
@@ -131,16 +136,19 @@ def _arcs(structure: object) -> list[tuple[str, str]]:
 
 
 def _variables(
-    columns: Columns, named: list[str], markers: Markers, case: str | None
+    columns: Columns, named: list[str], markers: Markers, case: str | None, bins: Bins
 ) -> dict[str, tuple[States, Ints]]:
     positions, found = columns.find(named), {}
     for name in named:
         if name not in positions:
             raise columns.lacks(name)
     as_in_arcs = {position: name for name, position in positions.items()}
+    binning = Binning(bins, columns, markers)
     for position, header in enumerate(columns.names):
         name = as_in_arcs.get(position, header)
-        states, codes = states_in(columns, columns.read(position), name, markers, case)
+        column = columns.read(position)
+        cut = binning.cut(position, column, name)
+        states, codes = cut or states_in(columns, column, name, markers, case)
         if name in found:
             raise columns.error(None, f"there are two columns for {name!r}")
         if states and not name:

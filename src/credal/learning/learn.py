@@ -29,6 +29,10 @@ def learn(
         are learned. Rows that share a name pool their counts, and stay shared.
     estimator : ImpreciseDirichlet, Dirichlet or MaximumLikelihood, optional
         By default `ImpreciseDirichlet(s=2)`.
+    bins : int or mapping, optional
+        With arcs, cuts numeric columns at their quantiles: a count of bins for each column with
+        more different numbers than that, or a dict by column of counts or of inner edges. The
+        states are intervals such as `[1.5, 2.25)`, and take numbers as evidence.
     fixed : str or collection of str, optional
         Nodes of that network that keep their rows. So does every row that they share.
     hidden : str, collection of str, or mapping, optional

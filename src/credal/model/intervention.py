@@ -5,8 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 
 from credal.errors import QueryError
+from credal.model.bins import observed_index
 from credal.model.network import Network
-from credal.model.node import Node, States, state_index
+from credal.model.node import Node, States
 
 Do = Mapping[str, object]
 Setting = dict[int, int]  # the state of each variable that is set
@@ -63,5 +64,5 @@ def parse_do(net: Network, do: Do) -> Setting:
         node = net[name]
         if isinstance(state, list | tuple | set | Mapping):
             raise QueryError(f"{node.name!r} must be set to one state, not {state!r}")
-        setting[net.index(name)] = state_index(node.name, node.states, state)
+        setting[net.index(name)] = observed_index(node.name, node.states, state)
     return setting

@@ -2,14 +2,15 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 
 import numpy as np
 
-from credal.arrays import Ints
+from credal.arrays import Floats, Ints
 from credal.errors import QueryError, nearest
 from credal.io.datasets.columns import Column, Columns
-from credal.io.datasets.spellings import Markers, Matcher, folded, number_in, tidy
+from credal.io.datasets.spellings import Markers, Matcher, folded, is_nan, number_in, tidy
+from credal.model.bins import MAYBE_THOUSANDS, edges_of, measurement, no_bin
 from credal.model.node import States
 
 MISSING = -1
@@ -31,6 +32,9 @@ def codes_for(
     columns: Columns, column: Column, name: str, states: States, markers: Markers
 ) -> Ints:
     """Each cell's state among those given, or `MISSING`."""
+    if (edges := edges_of(states)) is not None:
+        lowest = dict(zip(states, (-np.inf, *edges), strict=True))
+        return binned(numbers_in(columns, column, name, markers, lowest), edges)
     matcher, meanings, unknown = Matcher(states), {}, []
     for number in column.census():
         spelling = column.spellings[number]
@@ -40,14 +44,57 @@ def codes_for(
         else:
             meanings[number] = state
     if unknown:
-        row = int(np.isin(column.cells, unknown).argmax())
-        raise columns.error(row, no_such_state(name, column.spellings[column.cells[row]], states))
+        row, spelling = column.first(unknown)
+        raise columns.error(row, no_such_state(name, spelling, states))
     return _recoded(column, meanings)
 
 
 def no_such_state(name: str, spelling: str, states: States) -> str:
     """Why a cell is refused."""
+    if edges_of(states) is not None:
+        return no_bin(name, spelling)
     return f"{name!r} has no state {spelling!r}; {nearest(spelling, states)}"
+
+
+def numbers_in(
+    columns: Columns,
+    column: Column,
+    name: str,
+    markers: Markers,
+    named: Mapping[str, float] | None = None,
+) -> Floats:
+    """Each cell's number, or NaN if it is missing. `named` has texts that stand for numbers."""
+    table, named = np.full(len(column.spellings), np.nan), named or {}
+    texts = {n: text for n in column.census() if (text := column.spellings[n]) not in markers}
+    numbers = {n: named.get(t, measurement(t)) for n, t in texts.items() if not is_nan(t)}
+    if unknown := [n for n, number in numbers.items() if number is None]:
+        row, text = column.first(unknown)
+        advice = f"if it means no value, pass missing={text!r} (--missing {text!r})"
+        raise columns.error(row, f"{no_bin(name, text)}; {advice}")
+    if doubtful := _maybe_thousands({n: texts[n] for n in numbers if texts[n] not in named}):
+        row, text = column.first(doubtful)
+        raise columns.error(row, no_bin(name, text))
+    table[list(numbers)] = list(numbers.values())
+    return table.take(column.cells)
+
+
+def _maybe_thousands(texts: dict[int, str]) -> list[int]:
+    """Numbers such as 1,250 whose mark is not the decimal one, as far as the others show."""
+    commas = [text for text in texts.values() if "," in text]
+    if not commas:
+        return []
+    mark = "," if all(map(MAYBE_THOUSANDS.fullmatch, commas)) else "."
+    return [n for n, text in texts.items() if mark in text and MAYBE_THOUSANDS.fullmatch(text)]
+
+
+def binned(numbers: Floats, edges: Sequence[float]) -> Ints:
+    """Each number's bin, or `MISSING` for NaN."""
+    return np.where(np.isnan(numbers), MISSING, np.digitize(numbers, edges)).astype(np.int32)
+
+
+def is_code(text: str) -> bool:
+    """Whether it is like 01, and so no number."""
+    return _CODE.fullmatch(text) is not None
 
 
 def states_in(
@@ -65,8 +112,8 @@ def states_in(
         raise columns.error(
             None,
             f"column {name!r} has {count:,} different numbers, too many for states; cut it into"
-            " ranges (as pandas.cut does) or remove it. If each is a state, make the column"
-            " categorical, or give a network as the structure (--structure)",
+            f" ranges, as learn does with bins={{{name!r}: 4}} (--bins), or remove it. If each is a"
+            " state, make the column categorical, or give a network as the structure (--structure)",
         )
     chosen = {}
     for group in _alike(counts, case, bool(column.declared)):
@@ -75,8 +122,8 @@ def states_in(
         chosen.update(dict.fromkeys(group, best))
         if not is_whole and (fault := _fault(group, case)):
             rarest = min(group, key=lambda text: counts[text] or np.inf)
-            is_rarest = np.isin(column.cells, [n for n, text in texts.items() if text == rarest])
-            raise columns.error(int(is_rarest.argmax()), f"column {name!r} has {fault}")
+            row, _ = column.first([n for n, text in texts.items() if text == rarest])
+            raise columns.error(row, f"column {name!r} has {fault}")
     states = list(dict.fromkeys(chosen.values()))
     if not column.declared:
         states.sort(
@@ -102,7 +149,7 @@ def _count_measurements(counts: Counter[str]) -> int:
 def _alike(texts: Collection[str], case: str | None, are_declared: bool) -> list[list[str]]:
     """Groups of spellings that may mean one state."""
     # Among codes such as 01, and among categories, it is the spelling that counts.
-    by_value = not are_declared and not any(map(_CODE.fullmatch, texts))
+    by_value = not are_declared and not any(map(is_code, texts))
     groups = defaultdict[Hashable, list[str]](list)
     for text in texts:
         number = number_in(folded(text)) if by_value else None

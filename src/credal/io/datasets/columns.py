@@ -24,6 +24,11 @@ class Column(NamedTuple):
         present = np.flatnonzero(counts)
         return dict(zip(present.tolist(), counts[present].tolist(), strict=True))
 
+    def first(self, numbers: list[int]) -> tuple[int, str]:
+        """The first row with one of these spellings, and its cell."""
+        row = int(np.isin(self.cells, numbers).argmax())
+        return row, self.spellings[self.cells[row]]
+
 
 @dataclass
 class Header:

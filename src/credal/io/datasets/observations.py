@@ -15,8 +15,9 @@ from credal.io.datasets.columns import Columns, Header
 from credal.io.datasets.frames import Data, open_data
 from credal.io.datasets.lines import open_lines
 from credal.io.datasets.repeats import IN_DOUBT, Expected, is_repeat
-from credal.io.datasets.spellings import Markers, Matcher, Missing
+from credal.io.datasets.spellings import Markers, Matcher, Missing, is_nan
 from credal.io.datasets.spreadsheets import Sheet, unescaped
+from credal.model.bins import bin_of, edges_of
 from credal.model.network import Network
 from credal.model.node import Node, States
 
@@ -113,14 +114,18 @@ def _positions(header: Header, names: list[str], ignored: list[str]) -> dict[str
 
 def _reader(node: Node, markers: Markers) -> Callable[[str], Observation | None]:
     """What a cell says of a variable: nothing if it is missing, and no states if it is unknown."""
-    matcher = Matcher(node.states)
+    matcher, edges = Matcher(node.states), edges_of(node.states)
+
+    def find(text: str) -> int | None:
+        found = None if edges is None else bin_of(edges, text.strip())
+        return matcher.find(text) if found is None else found
 
     @functools.lru_cache(maxsize=64 + 2 * len(node.states))
     def read(cell: str) -> Observation | None:
-        if cell in markers:
+        if cell in markers or (edges is not None and is_nan(cell)):
             return None
         for parts in ([cell], cell.split("|")):
-            found = [index for part in parts if (index := matcher.find(part)) is not None]
+            found = [index for part in parts if (index := find(part)) is not None]
             if len(found) == len(parts):
                 return node.name, tuple(node.states[index] for index in found)
         return node.name, ()

@@ -8,9 +8,10 @@ from decimal import Decimal
 
 import numpy as np
 
+from credal.model.bins import MAYBE_THOUSANDS
+
 # With a leading zero, as in 01, it is a code and no number.
 _NUMBER = re.compile(r"[-+]?((0|[1-9]\d*)([.,]\d+)?|\.\d+)([eE][-+]?\d{1,3})?", re.ASCII)
-_MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}", re.ASCII)
 
 Missing = str | bytes | float | Iterable[object]
 
@@ -30,8 +31,13 @@ def number_in(text: str) -> Decimal | None:
     return Decimal(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None
 
 
+def is_nan(text: str) -> bool:
+    """Whether a cell says that it is not a number. Among measurements, it is missing."""
+    return text.lower() == "nan"
+
+
 def _value(text: str) -> Hashable:
-    number = None if _MAYBE_THOUSANDS.fullmatch(text) else number_in(text)
+    number = None if MAYBE_THOUSANDS.fullmatch(text) else number_in(text)
     return text if number is None else number
 
 

@@ -1,0 +1,78 @@
+"""States that are intervals of numbers. Their names hold the edges, so any copy keeps them."""
+
+import bisect
+import functools
+import itertools
+import math
+import re
+from collections.abc import Iterable
+from decimal import Decimal
+from numbers import Real
+
+import numpy as np
+
+from credal.errors import UnknownName
+from credal.model.node import States, state_index
+
+_NUMBER = re.compile(r"[-+]?((\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?|inf(inity)?)", re.ASCII | re.I)
+MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}", re.ASCII)
+
+
+def bin_names(edges: Iterable[float]) -> States:
+    """The intervals into which some rising, finite edges cut all numbers."""
+    ends = ["-inf", *(repr(float(edge) + 0.0).removesuffix(".0") for edge in edges), "inf"]
+    return tuple(
+        f"{'(' if low == '-inf' else '['}{low}, {high})" for low, high in itertools.pairwise(ends)
+    )
+
+
+@functools.lru_cache(maxsize=4096)
+def edges_of(states: States) -> tuple[float, ...] | None:
+    """The edges from which `bin_names` makes these states, if there are any."""
+    try:
+        edges = tuple(float(state[1:].partition(",")[0]) for state in states[1:])
+    except ValueError:
+        return None
+    return edges if are_edges(edges) and bin_names(edges) == states else None
+
+
+def are_edges(numbers: Iterable[float]) -> bool:
+    """Whether they are finite, and rise."""
+    return all(low < high for low, high in itertools.pairwise([-math.inf, *numbers, math.inf]))
+
+
+def measurement(text: str) -> float | None:
+    """The number that a text spells, with a decimal point or comma. It may be infinite."""
+    return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None
+
+
+def bin_of(edges: tuple[float, ...], text: str) -> int | None:
+    """The bin of a number. 1,250 may be a thousand, and has one only if both readings agree."""
+    if (number := measurement(text)) is None:
+        return None
+    found = bisect.bisect(edges, number)
+    if "," in text and MAYBE_THOUSANDS.fullmatch(text):
+        return found if found == bisect.bisect(edges, float(text.replace(",", ""))) else None
+    return found
+
+
+def no_bin(variable: str, text: str) -> str:
+    """Why a text is in none of a variable's bins."""
+    if measurement(text) is None:
+        return f"{variable!r} takes a number or the name of a bin, not {text!r}"
+    fraction, whole = text.replace(",", "."), re.sub("[.,]", "", text)
+    return (
+        f"{variable!r} has {text!r}, which may be {fraction} or {whole}; write the numbers with"
+        " decimal points, and no mark for thousands"
+    )
+
+
+def observed_index(variable: str, states: States, value: object) -> int:
+    """The position of the state of this name, or of the bin that holds this number."""
+    is_number = isinstance(value, Real | Decimal | str | np.ndarray)
+    text = str(value).strip()
+    if not is_number or text in states or (edges := edges_of(states)) is None:
+        return state_index(variable, states, value)
+    if (found := bin_of(edges, text)) is None:
+        raise UnknownName(no_bin(variable, text))
+    return found

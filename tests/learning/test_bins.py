@@ -1,0 +1,134 @@
+"""Numeric columns, and numbers as evidence."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import credal
+from credal.cli import main
+from credal.learning.bins import quantile_edges
+from credal.model.bins import bin_names, edges_of
+
+DATA = {"X": [0.5, 1, 1.5, 2, 2.25, 3, 4, 9], "C": list("aaabbbbb")}
+STATES = ("(-inf, 1.5)", "[1.5, 2.25)", "[2.25, inf)")
+ARCS = [("C", "X")]
+
+
+@pytest.fixture(scope="module")
+def net():
+    return credal.learn(DATA, ARCS, bins={"X": [1.5, 2.25]})
+
+
+def states(cells, bins):
+    return credal.learn({"X": cells}, [], bins=bins)["X"].states
+
+
+def counts(cells, **reading):
+    node = credal.learn({"X": cells}, [], credal.MaximumLikelihood(), **reading)["X"]
+    return dict(zip(node.states, node.rows[0].lower.tolist(), strict=True))
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_quantile_bins_are_numpys_and_never_empty(seed):
+    rng = np.random.default_rng(seed)
+    numbers = rng.normal(size=120) * 10.0 ** rng.integers(-300, 300)
+    edges = quantile_edges(numbers, 4)
+    assert edges_of(bin_names(edges)) == tuple(edges)
+    plain = np.quantile(numbers, [0.25, 0.5, 0.75])
+    assert (np.digitize(numbers, edges) == np.digitize(numbers, plain)).all()
+    tied = rng.poisson(seed / 4 + 0.2, 120).astype(float)
+    sizes = np.bincount(np.digitize(tied, quantile_edges(tied, 4)))
+    assert 2 <= len(sizes) <= 4 and sizes.all()
+
+
+@pytest.mark.parametrize(
+    ("cells", "bins", "expected"),
+    [
+        ([0.11, 0.2345, 0.31234, 0.9], 2, ("(-inf, 0.3)", "[0.3, inf)")),
+        ([0] * 20 + [1, 2, 3], 3, ("(-inf, 1)", "[1, inf)")),
+        ([7, 7], {"X": 3}, ("(-inf, inf)",)),
+        ([0, 1, 1], 2, ("0", "1")),
+        (["01", "02", "03"], 2, ("01", "02", "03")),
+        (["1", "2", "3", "more"], 2, ("1", "2", "3", "more")),
+        (pd.Categorical([1, 2, 3]), 2, ("1", "2", "3")),
+        (["1,250", "1,5", "2,125", "3"], np.int64(2), ("(-inf, 2)", "[2, inf)")),
+        ([1], {"x": np.array([-np.inf, 1.5, 2.25, np.inf])}, STATES),
+    ],
+)
+def test_states(cells, bins, expected):
+    assert states(cells, bins) == expected
+
+
+def test_nan_is_missing_and_infinities_are_in_the_outer_bins():
+    cells = [np.nan, "NaN", None, -9, -np.inf, 1, 2, 3, 4, "inf", np.inf, "Infinity"]
+    assert counts(cells, bins=2, missing=-9) == pytest.approx(
+        {"(-inf, 3)": 3 / 8, "[3, inf)": 5 / 8}
+    )
+
+
+@pytest.mark.parametrize(
+    ("cells", "bins", "message"),
+    [
+        ([*range(30), "?"], 3, r"row 31: .*missing='\?'"),
+        (["900", "1,250", "2,500"], 2, "row 2: .*1.250 or 1250"),
+        (["1,5", "2,5", "1.250"], 2, "row 3: .*1.250 or 1250"),
+        (np.arange(30) / 7, None, "bins="),
+        ([None], {"X": 2}, "is empty"),
+        ([1], {"Y": 2}, "no column is 'Y'"),
+        *(([1], bad, "bins must be") for bad in (0, 1, True, 2.5, "3", [1, 2])),
+        *(([1], {"X": bad}, "rising") for bad in (1, 2.0, "12", [], [2, 1], [1, 1], [np.nan])),
+    ],
+)
+def test_faults(cells, bins, message):
+    with pytest.raises(credal.CredalError, match=message):
+        states(cells, bins)
+
+
+@pytest.mark.parametrize(
+    ("value", "state"),
+    [(-np.inf, 0), (1, 0), (1.5, 1), ("1,5", 1), (np.float32(2), 1), ("2.25", 2), (10**400, 2)],
+    ids=lambda value: str(value)[:9],
+)
+def test_a_number_is_evidence_for_its_bin(net, value, state):
+    assert credal.query(net, "X", {"X": value}).lower[state] == 1
+
+
+@pytest.mark.parametrize("value", [np.nan, True, None, "tall", "1,250"])
+def test_other_evidence_is_refused(net, value):
+    with pytest.raises(credal.QueryError):
+        credal.query(net, "C", {"X": value})
+
+
+@pytest.mark.parametrize("suffix", ["json", "bif", "xml", "xdsl", "net"])
+def test_copies_keep_the_edges(net, tmp_path, suffix):
+    credal.save(credal.learn(DATA, net, credal.Dirichlet(1)), tmp_path / f"net.{suffix}")
+    copy = pickle.loads(
+        pickle.dumps(credal.contaminate(credal.load(tmp_path / f"net.{suffix}"), 0.1))
+    )
+    assert credal.query(copy, "X", {"X": 2}).lower[1] == 1
+
+
+def test_new_cases_may_be_numbers(net):
+    numbers = {"X": [1, "1,75", STATES[2], "nan"], "C": list("abba")}
+    names = {"X": [*STATES, None], "C": list("abba")}
+    assert credal.learn(numbers, net)["X"].rows == credal.learn(names, net)["X"].rows
+    found = credal.classify(net, "C", numbers)
+    assert not found.errors and found.classes == credal.classify(net, "C", names).classes
+    with pytest.raises(credal.QueryError, match="keeps its own states"):
+        credal.learn(DATA, net, bins=2)
+
+
+def test_the_command(tmp_path, capsys):
+    data, saved = tmp_path / "data.csv", str(tmp_path / "net.json")
+    pd.DataFrame(DATA).to_csv(data, sep=";", decimal=",", index=False)
+    learn = ["learn", str(data), "--arc", "C", "X", "-o", saved]
+    for bins in (["--bins", "2"], ["--bins", "X=2"]):
+        assert main([*learn, *bins]) == 0
+        assert credal.load(saved)["X"].states == ("(-inf, 2.2)", "[2.2, inf)")
+    for bad in (["--bins", "many"], ["--bins", "2", "--bins", "X=2"], ["--edges", "X"]):
+        assert main([*learn, *bad]) != 0
+    assert main([*learn, "--edges", "X", "1.5", "2.25"]) == 0
+    assert main(["query", saved, "-t", "C", "-e", "X=2"]) == 0
+    assert "X=[1.5, 2.25)" in capsys.readouterr().out
