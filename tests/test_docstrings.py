@@ -10,10 +10,11 @@ import typing
 import pytest
 
 import credal
+import credal.sklearn
 
 NAMES = {
     f"{module.__name__}.{name}": getattr(module, name)
-    for module in (credal, credal.plot)
+    for module in (credal, credal.plot, credal.sklearn)
     for name in module.__all__
     if name != "plot"
 }
@@ -53,6 +54,7 @@ MADE = {
         *("LikelihoodWeighting", "RejectionSampling", "TreeElimination"),
     )
 }
+MADE["credal.sklearn.CredalClassifier"] = credal.sklearn.CredalClassifier
 CALLED = FUNCTIONS | METHODS | MADE
 EXTRAS = {"plot": "matplotlib", "pgmpy": "pgmpy", "pyagrum": "pyagrum"}
 

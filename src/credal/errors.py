@@ -94,6 +94,10 @@ class UnknownName(QueryError, KeyError):
     __str__ = Exception.__str__  # KeyError would put the message in quotes
 
 
+class InvalidValue(QueryError, ValueError):
+    """An invalid argument of an estimator, for which scikit-learn expects a `ValueError`."""
+
+
 class ImpossibleEvidence(CredalError):
     """No member of the network gives the evidence a positive probability.
 

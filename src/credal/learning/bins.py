@@ -26,7 +26,7 @@ class Binning:
         self._count: int | None = None
         self._rules: dict[int, _Rule] = {}
         if isinstance(bins, Mapping):
-            rules = {str(name): _rule(name, rule) for name, rule in bins.items()}
+            rules = {str(name): bin_rule(name, rule) for name, rule in bins.items()}
             positions = columns.find(rules)
             for name, rule in rules.items():
                 if name not in positions:
@@ -85,7 +85,8 @@ def _is_count(value: object) -> bool:
     return isinstance(value, Integral) and int(value) >= 2
 
 
-def _rule(name: object, given: int | Iterable[float]) -> _Rule:
+def bin_rule(name: object, given: int | Iterable[float]) -> _Rule:
+    """A column's count or inner edges, once they are checked."""
     if isinstance(given, Iterable) and not isinstance(given, bytes) and getattr(given, "ndim", 1):
         listed = list(given)
         if listed and all(isinstance(edge, Real) for edge in listed):

@@ -35,6 +35,9 @@ def all_counts(data: Dataset, variable: int, only_whole: bool = False) -> Counts
     codes, node = [data.codes[member] for member in data.family(variable)], data.net.nodes[variable]
     if only_whole:
         is_whole = ~_is_partial(codes)
+        # A gate reveals an input in only some of its states, so to count those cells would bias.
+        for member in data.unshown.keys() & data.family(variable):
+            is_whole &= ~data.unshown[member]
         codes = [own[is_whole] for own in codes]
     if isinstance(node, NoisyMax):
         return _draw_counts(node, codes)

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypedDict
 
 import numpy as np
 
-from credal.arrays import Ints
+from credal.arrays import Flags, Ints
 from credal.errors import ModelError, QueryError
 from credal.io.datasets.cases import MISSING, codes_for, listed, states_in
 from credal.io.datasets.columns import Columns
@@ -48,6 +48,7 @@ class Dataset(NamedTuple):
     columns: Columns
     progress: bool
     pools: Pools
+    unshown: Mapping[int, Flags] = {}  # the cells of gates' inputs that the data itself lacks
 
     def family(self, variable: int) -> tuple[int, ...]:
         """A variable's parents, then itself."""
@@ -96,15 +97,17 @@ def prepare(
         found = _variables(columns, named, markers, case, bins)
         for name, states in unseen.items():
             found[name] = tuple(states), np.full(columns.length, MISSING, np.int32)
-        net = _skeleton({name: states for name, (states, _) in found.items()}, arcs)
+        net = skeleton({name: states for name, (states, _) in found.items()}, arcs)
         codes = [own for _, own in found.values()]
     for node, own in zip(net, codes, strict=True):
         if len(node.states) == 1:
             own[:] = 0
     unobserved = [variable for variable, own in enumerate(codes) if (own == MISSING).all()]
+    inputs = {net.index(name) for node in net if isinstance(node, Gate) for name in node.parents}
+    unshown = {v: codes[v] == MISSING for v in inputs if not isinstance(net.nodes[v], Gate)}
     deduce(net, codes, columns)
     unsettled = {variable for variable in unobserved if (codes[variable] == MISSING).any()}
-    return Dataset(net, codes, held, unsettled, columns, progress, Pools(net, held))
+    return Dataset(net, codes, held, unsettled, columns, progress, Pools(net, held), unshown)
 
 
 def _codes(
@@ -160,7 +163,8 @@ def _variables(
     return found
 
 
-def _skeleton(states: dict[str, States], arcs: list[tuple[str, str]]) -> Network:
+def skeleton(states: dict[str, States], arcs: list[tuple[str, str]]) -> Network:
+    """The network of these states and arcs, with uniform rows."""
     parents: dict[str, list[str]] = {name: [] for name in states}
     for parent, child in arcs:
         parents[child].append(parent)

@@ -99,7 +99,7 @@ class ImpreciseDirichlet(Estimator):
         )
 
     def _describe(self, data: Dataset, rows: dict[int, Rows]) -> str:
-        if self.missing == "at-random" or all(own.min(initial=0) > MISSING for own in data.codes):
+        if self.missing == "at-random" or not any(MISSING in own for own in data.codes):
             return ""
         widths = {}
         for variable, whole in _pooled_counts(data, only_whole=True).items():

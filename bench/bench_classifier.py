@@ -1,0 +1,32 @@
+"""`CredalClassifier` on 100,000 rows of 20 features, after training on 2,000."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from timing import timed
+
+from credal.sklearn import CredalClassifier
+
+MODELS = {"naive": {}, "shared": {"prior": "shared"}, "tan": {"structure": "tan"}}
+
+
+def table(rows, classes, cells, seed):
+    rng, centres = np.random.default_rng(seed), np.random.default_rng(0).normal(size=(classes, 20))
+    y = rng.integers(classes, size=rows)
+    X = centres[y] / 2 + rng.normal(size=(rows, 20))
+    if cells == "text":
+        return pd.DataFrame(np.array([*"abcde"])[np.digitize(X, [-1, -0.3, 0.3, 1])]), y
+    return np.where(rng.random(X.shape) < 0.05 * (cells == "gaps"), np.nan, X), y
+
+
+@pytest.mark.parametrize(
+    ("classes", "cells"), [(3, "numbers"), (3, "text"), (3, "gaps"), (10, "numbers")]
+)
+@pytest.mark.parametrize("kind", MODELS)
+def test_predicting(report, kind, classes, cells):
+    model = CredalClassifier(missing="at-random", **MODELS[kind])
+    model.fit(*table(2000, classes, cells, 1))
+    X, _ = table(100_000, classes, cells, 2)
+    calls = model.predict, model.predict_set, model.predict_bounds
+    best = {call.__name__: min(timed(call, X)[0] for _ in range(2)) for call in calls}
+    report(", ".join(f"{name} {seconds:.2f} s" for name, seconds in best.items()))

@@ -1,0 +1,1 @@
+"""Posteriors of a class for whole arrays of cases, in closed form."""

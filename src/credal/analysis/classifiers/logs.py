@@ -1,0 +1,30 @@
+"""Arithmetic on the logarithms of probabilities, where zero is minus infinity."""
+
+import numpy as np
+
+from credal.arrays import Flags, Floats
+from credal.tolerances import CANCELLATION
+
+
+def log(values: Floats) -> Floats:
+    """With no warning for a zero."""
+    with np.errstate(divide="ignore"):
+        return np.log(values)
+
+
+def log_sum(logs: Floats) -> Floats:
+    """The logarithm of the sum over the last axis."""
+    top = logs.max(-1, keepdims=True)
+    top[~np.isfinite(top)] = 0
+    with np.errstate(over="ignore"):  # only beside a term that is infinite anyway
+        return log(np.exp(logs - top).sum(-1)) + top[..., 0]
+
+
+def share(log_odds: Floats) -> Floats:
+    """The probability that has these odds."""
+    return np.asarray(np.exp(-np.logaddexp(0, -log_odds)))
+
+
+def exceeds(ours: Floats, theirs: Floats) -> Flags:
+    """Whether one probability is above another by more than rounding. `theirs` is not zero."""
+    return ours > theirs + CANCELLATION * (1 + np.abs(theirs))

@@ -1,0 +1,164 @@
+"""The naive credal classifier of Zaffalon (2002), in which one Dirichlet prior serves every row.
+
+The prior gives a class of n cases the weight w, and the weights sum to s. A feature's state has
+`fewest` to `most` of the class's `total` cases, so the class's joint probability lies between
+
+    f(w) = (n + w) ∏ fewest / (total + w)   and   g(w) = (n + w) ∏ (most + w) / (total + w),
+
+up to a constant. With any feature observed, log f falls and is convex, and log g rises and is
+concave. So the least ratio of one class to another is that of f(s - x) / g(x), for x from 0 to s,
+and its logarithm is convex in x. With no feature, it is at x = s.
+"""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from credal.analysis.classifiers.logs import exceeds, log, log_sum, share
+from credal.arrays import Flags, Floats, Ints
+from credal.io.datasets.cases import MISSING
+
+HALVINGS = 26  # the error in a ratio falls with the square of the bracket
+
+
+class Tallies(NamedTuple):
+    """The cases by class and state, and those of each class that count for the feature."""
+
+    fewest: Floats
+    most: Floats
+    total: Floats
+
+
+class Ends(NamedTuple):
+    """For each case and class: log f, log g and their slopes, at one weight."""
+
+    f: Floats
+    g: Floats
+    f_slope: Floats
+    g_slope: Floats
+
+
+class SharedPrior:
+    """`codes` has a line for each variable, and a column for each case."""
+
+    def __init__(self, sizes: Floats, features: Mapping[int, Tallies], s: float) -> None:
+        # A feature of one state has the probability one, whatever the prior.
+        features = {at: own for at, own in features.items() if own.most.shape[1] > 1}
+        self._sizes, self._s, self._variables = sizes, s, list(features)
+        self.width = len(sizes) ** 2 * (1 + len(features))
+        # A line for each state of each feature, and a first one for a missing cell.
+        blank, states = np.ones((1, len(sizes))), [own.most.shape[1] for own in features.values()]
+        self._starts = np.cumsum([1, *states])[:-1, None]
+        fewest, most, total = (
+            np.vstack(
+                [
+                    blank,
+                    *(np.broadcast_to(own[kind], own.most.shape).T for own in features.values()),
+                ]
+            )
+            for kind in range(len(Tallies._fields))
+        )
+        # Infinite counts drop out of the slopes. They stand for factors that no weight moves.
+        self._f_total = np.where(fewest > 0, total, np.inf)
+        self._f_total[0] = np.inf
+        self._most, self._g_total = (np.where(most < total, own, np.inf) for own in (most, total))
+        self._fewest = fewest
+        self._tables = np.array([self._factors(weight) for weight in (0.0, s)]).transpose(
+            2, 0, 1, 3
+        )
+
+    def undominated(self, codes: Ints) -> tuple[Flags, bool]:
+        """Each case's classes by maximality, which is exact."""
+        lines = self._lines(codes)
+        none, full = self._ends(lines)
+        # Most pairs are settled by a ratio that no prior is below, or by one that a prior attains.
+        is_out = exceeds(np.minimum(none.f, full.f).max(1, keepdims=True), full.g)
+        may_beat = (none.f[:, :, None] > full.g[:, None]) & (full.f[:, :, None] > none.g[:, None])
+        cases, ours, theirs = np.nonzero(may_beat & ~is_out[:, None])
+        f, g = self._closest(lines, none, full, (cases, ours, theirs))
+        beats = exceeds(f, g)
+        is_out[cases[beats], theirs[beats]] = True
+        return ~is_out, True
+
+    def bounds(self, codes: Ints) -> tuple[Floats, bool]:
+        """Posteriors from each pair's least ratio: exact for two classes, and else enclosing."""
+        lines, count = self._lines(codes), len(self._sizes)
+        none, full = self._ends(lines)
+        is_pair = ~np.eye(count, dtype=bool)
+        leads = np.full((codes.shape[1], count, count), -np.inf)
+        cases, ours, theirs = np.nonzero(is_pair & np.isfinite(full.f)[:, :, None])
+        f, g = self._closest(lines, none, full, (cases, ours, theirs))
+        leads[cases, ours, theirs] = f - g
+        against = log_sum(np.where(is_pair, -leads, -np.inf)), log_sum(leads.swapaxes(1, 2))
+        return share(-np.array(against)), True
+
+    def _lines(self, codes: Ints) -> Ints:
+        own = codes[self._variables]
+        return np.where(own == MISSING, 0, own + self._starts)
+
+    def _factors(self, weight: float) -> Ends:
+        """What each line adds to the ends."""
+        with np.errstate(divide="ignore"):
+            g_slope = 1 / (self._most + weight) - 1 / (self._g_total + weight)
+        return Ends(
+            _log_f(self._fewest, self._f_total, weight),
+            _log_g(self._most, self._g_total, weight),
+            -1 / (self._f_total + weight),
+            g_slope,
+        )
+
+    def _ends(self, lines: Ints) -> tuple[Ends, Ends]:
+        """With no weight, and with all of it."""
+        sizes = self._sizes + np.array([[0], [self._s]])
+        start = np.stack([log(sizes), log(sizes), 1 / sizes, 1 / sizes], 1)
+        total = np.tile(start, (lines.shape[1], 1, 1, 1))
+        for own in lines:
+            total += self._tables.take(own, 0)
+        none, full = total.transpose(1, 2, 0, 3)
+        return Ends(*none), Ends(*full)
+
+    def _closest(
+        self, lines: Ints, none: Ends, full: Ends, pairs: tuple[Ints, Ints, Ints]
+    ) -> tuple[Floats, Floats]:
+        """Our log f and their log g, where the first leads by least."""
+        cases, ours, theirs = pairs
+        us, them = (cases, ours), (cases, theirs)
+        is_at_s = none.f_slope[us] + full.g_slope[them] >= 0
+        f, g = (
+            np.where(is_at_s, none.f[us], full.f[us]),
+            np.where(is_at_s, full.g[them], none.g[them]),
+        )
+        is_inside = ~is_at_s & (full.f_slope[us] + none.g_slope[them] > 0)
+        f[is_inside], g[is_inside] = self._bisect(
+            lines[:, cases[is_inside]], ours[is_inside], theirs[is_inside]
+        )
+        return f, g
+
+    def _bisect(self, lines: Ints, ours: Ints, theirs: Ints) -> tuple[Floats, Floats]:
+        fewest, f_total = self._fewest[lines, ours], self._f_total[lines, ours]
+        most, g_total = self._most[lines, theirs], self._g_total[lines, theirs]
+        our_size, their_size = self._sizes[ours], self._sizes[theirs]
+
+        def slope(x: Floats) -> Floats:
+            y = self._s - x
+            terms = 1 / (f_total + y) - 1 / (most + x) + 1 / (g_total + x)
+            return np.asarray(terms.sum(0) - 1 / (our_size + y) - 1 / (their_size + x))
+
+        radius = self._s / 2
+        x = np.full(len(ours), radius)
+        for _ in range(HALVINGS):
+            radius /= 2
+            x -= np.copysign(radius, slope(x))
+        f = log(our_size + self._s - x) + _log_f(fewest, f_total, self._s - x).sum(0)
+        g = log(their_size + x) + _log_g(most, g_total, x).sum(0)
+        return f - radius * np.abs(slope(x)), g  # a convex function is above its tangent
+
+
+def _log_f(fewest: Floats, total: Floats, weight: Floats | float) -> Floats:
+    return log(fewest / np.where(np.isinf(total), 1, total + weight))
+
+
+def _log_g(most: Floats, total: Floats, weight: Floats | float) -> Floats:
+    factors = np.divide(most + weight, total + weight, np.ones_like(most), where=total < np.inf)
+    return log(factors)
