@@ -120,6 +120,20 @@ def test_new_cases_may_be_numbers(net):
         credal.learn(DATA, net, bins=2)
 
 
+def test_a_column_shows_its_decimal_mark(net):
+    assert list(credal.classify(net, "C", {"X": ["1,250", "1.250"]}).errors) == [0]
+    assert list(credal.classify(net, "C", {"X": ["1,250", "1.250", "2,5"]}).errors) == [1]
+
+
+def test_every_question_takes_numbers(net):
+    for ask in (
+        lambda given: credal.query(net, "C", given).witness("a", "lower") and None,
+        lambda given: credal.marginals(net, given)["C"].lower.tolist(),
+        lambda given: credal.intervene(net, given),
+    ):
+        assert ask({"X": 2}) == ask({"X": STATES[1]})
+
+
 def test_the_command(tmp_path, capsys):
     data, saved = tmp_path / "data.csv", str(tmp_path / "net.json")
     pd.DataFrame(DATA).to_csv(data, sep=";", decimal=",", index=False)

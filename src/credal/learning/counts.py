@@ -1,12 +1,12 @@
 """Counting the cases of one family."""
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from credal.arrays import Floats, Ints
+from credal.io.datasets._histogram import histogram
 from credal.io.datasets.cases import MISSING
 from credal.learning.dataset import Dataset
 from credal.model.noisy import NoisyMax
@@ -27,7 +27,7 @@ class Counts(NamedTuple):
 def complete_counts(data: Dataset, variable: int) -> Floats:
     """The cases in which a variable's whole family was observed."""
     codes, shape = [data.codes[member] for member in data.family(variable)], data.shape(variable)
-    return _without_partial(codes, shape, _is_partial(codes))
+    return _histogram(codes, shape)
 
 
 def all_counts(data: Dataset, variable: int) -> Counts:
@@ -39,9 +39,13 @@ def all_counts(data: Dataset, variable: int) -> Counts:
 
 
 def _table_counts(codes: list[Ints], shape: tuple[int, ...]) -> Counts:
+    complete = _histogram(codes, shape)
+    if complete.sum() == len(codes[0]):
+        against = _others(complete)
+        return Counts(complete, complete, against, against)
     # Cases whose parents may be a row's: those with a state, and those with none.
     possible, stateless = np.zeros(shape), np.zeros((*shape[:-1], 1))
-    is_partial = _is_partial(codes)
+    is_partial = np.logical_or.reduce([own == MISSING for own in codes])
     partial = np.array([own[is_partial] for own in codes])
     patterns = sum((own == MISSING).astype(int) << axis for axis, own in enumerate(partial))
     order = np.argsort(patterns, kind="stable")
@@ -50,8 +54,7 @@ def _table_counts(codes: list[Ints], shape: tuple[int, ...]) -> Counts:
             is_seen = partial[:, cases[0]] != MISSING
             sizes = np.where(is_seen, shape, 1).tolist()
             total = possible if is_seen[-1] else stateless
-            total += _histogram(list(partial[:, cases].clip(0)), sizes, len(cases))
-    complete = _without_partial(codes, shape, is_partial)
+            total += _histogram(list(partial[:, cases].clip(0)), sizes).reshape(sizes)
     possible, stateless = possible.reshape(complete.shape), stateless.reshape(-1, 1)
     seen = complete + possible
     return Counts(complete, seen + stateless, _others(complete), _others(seen) + stateless)
@@ -83,19 +86,8 @@ def _draw_counts(node: NoisyMax, codes: list[Ints]) -> Counts:
     return Counts(least @ must_be, most @ may_be, least @ ~may_be, most @ ~must_be)
 
 
-def _without_partial(codes: list[Ints], shape: Sequence[int], is_partial: np.ndarray) -> Floats:
-    if is_partial.any():
-        codes = [own[~is_partial] for own in codes]
-    return _histogram(codes, shape, len(codes[0])).reshape(-1, shape[-1])
-
-
-def _is_partial(codes: list[Ints]) -> np.ndarray:
-    return np.asarray(np.logical_or.reduce([own == MISSING for own in codes]))
-
-
-def _histogram(codes: list[Ints], shape: Sequence[int], count: int) -> Floats:
-    flat = np.zeros(count, np.intp)
-    for own, size in zip(codes, shape, strict=True):
-        flat *= size
-        flat += own
-    return np.bincount(flat, minlength=math.prod(shape)).reshape(shape).astype(float)
+def _histogram(codes: list[Ints], shape: Sequence[int]) -> Floats:
+    """The cases with no missing cell, with a row for each configuration of all but the last."""
+    return histogram([np.ascontiguousarray(own, np.int32) for own in codes], shape).reshape(
+        -1, shape[-1]
+    )

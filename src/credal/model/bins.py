@@ -46,14 +46,21 @@ def measurement(text: str) -> float | None:
     return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None
 
 
-def bin_of(edges: tuple[float, ...], text: str) -> int | None:
-    """The bin of a number. 1,250 may be a thousand, and has one only if both readings agree."""
-    if (number := measurement(text)) is None:
+def has_decimal_comma(text: str) -> bool:
+    """Whether a text is a number with a comma that cannot mark thousands."""
+    return "," in text and measurement(text) is not None and not MAYBE_THOUSANDS.fullmatch(text)
+
+
+def is_in_doubt(text: str, decimal_commas: bool) -> bool:
+    """Whether a number's mark may be for thousands, as it is not the decimal mark of its column."""
+    return ("." if decimal_commas else ",") in text and bool(MAYBE_THOUSANDS.fullmatch(text))
+
+
+def bin_of(edges: tuple[float, ...], text: str, decimal_commas: bool = False) -> int | None:
+    """The bin of the number that a text spells beyond doubt."""
+    if (number := measurement(text)) is None or is_in_doubt(text, decimal_commas):
         return None
-    found = bisect.bisect(edges, number)
-    if "," in text and MAYBE_THOUSANDS.fullmatch(text):
-        return found if found == bisect.bisect(edges, float(text.replace(",", ""))) else None
-    return found
+    return bisect.bisect(edges, number)
 
 
 def no_bin(variable: str, text: str) -> str:

@@ -10,7 +10,7 @@ from credal.arrays import Floats, Ints
 from credal.errors import QueryError, nearest
 from credal.io.datasets.columns import Column, Columns
 from credal.io.datasets.spellings import Markers, Matcher, folded, is_nan, number_in, tidy
-from credal.model.bins import MAYBE_THOUSANDS, edges_of, measurement, no_bin
+from credal.model.bins import edges_of, has_decimal_comma, is_in_doubt, measurement, no_bin
 from credal.model.node import States
 
 MISSING = -1
@@ -71,20 +71,12 @@ def numbers_in(
         row, text = column.first(unknown)
         advice = f"if it means no value, pass missing={text!r} (--missing {text!r})"
         raise columns.error(row, f"{no_bin(name, text)}; {advice}")
-    if doubtful := _maybe_thousands({n: texts[n] for n in numbers if texts[n] not in named}):
+    decimal_commas = any(map(has_decimal_comma, texts.values()))
+    if doubtful := [n for n, text in texts.items() if is_in_doubt(text, decimal_commas)]:
         row, text = column.first(doubtful)
         raise columns.error(row, no_bin(name, text))
     table[list(numbers)] = list(numbers.values())
     return table.take(column.cells)
-
-
-def _maybe_thousands(texts: dict[int, str]) -> list[int]:
-    """Numbers such as 1,250 whose mark is not the decimal one, as far as the others show."""
-    commas = [text for text in texts.values() if "," in text]
-    if not commas:
-        return []
-    mark = "," if all(map(MAYBE_THOUSANDS.fullmatch, commas)) else "."
-    return [n for n, text in texts.items() if mark in text and MAYBE_THOUSANDS.fullmatch(text)]
 
 
 def binned(numbers: Floats, edges: Sequence[float]) -> Ints:

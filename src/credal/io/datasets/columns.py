@@ -8,6 +8,7 @@ import numpy as np
 
 from credal.arrays import Ints
 from credal.errors import FormatError, nearest
+from credal.io.datasets._histogram import histogram
 from credal.io.datasets.spellings import Matcher
 
 
@@ -20,7 +21,7 @@ class Column(NamedTuple):
 
     def census(self) -> dict[int, int]:
         """How many cells have each spelling that occurs."""
-        counts = np.bincount(self.cells)
+        counts = histogram([self.cells], [len(self.spellings)]).astype(int)
         present = np.flatnonzero(counts)
         return dict(zip(present.tolist(), counts[present].tolist(), strict=True))
 

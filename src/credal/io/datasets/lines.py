@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import itertools
 import os
 import shutil
 import tempfile
@@ -18,6 +19,10 @@ from credal.io.text import encoding_of, is_gzip
 MAX_LINE = 2**24  # characters
 _BLOCK = 2**20
 _NOT_ASCII = bytes(range(128, 256))
+
+
+class Unsplittable(Exception):
+    """The text must be read line by line."""
 
 
 class Lines:
@@ -53,6 +58,26 @@ class Lines:
                     f"the byte 0x{error.object[error.start]:02x} is not valid"
                     f" {self._text.encoding}; mend it, or name the encoding",
                 ) from None
+
+    def blocks(self, skipped: int, size: int) -> Iterator[bytes]:
+        """All but the first lines, as UTF-8, in blocks of whole lines, from `size` characters up.
+
+        Raises `Unsplittable` where iteration may find a fault, which only that can place.
+        """
+        size, length = min(size, MAX_LINE // 2), sum(map(len, itertools.islice(self, skipped)))
+        with _reading(self.source):
+            while True:
+                try:
+                    text, rest = self._text.read(size), self._text.readline(MAX_LINE // 2)
+                    block = (text + rest).encode()
+                except UnicodeError:
+                    raise Unsplittable from None
+                length += len(text) + len(rest)
+                if len(rest) == MAX_LINE // 2 or (self._limit and length > self._limit):
+                    raise Unsplittable
+                if not block:
+                    return
+                yield block if block.endswith(b"\n") else block + b"\n"
 
     def _error(self, line: int | None, cause: str) -> FormatError:
         return FormatError(self.source, line, cause)

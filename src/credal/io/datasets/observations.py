@@ -17,7 +17,7 @@ from credal.io.datasets.lines import open_lines
 from credal.io.datasets.repeats import IN_DOUBT, Expected, is_repeat
 from credal.io.datasets.spellings import Markers, Matcher, Missing, is_nan
 from credal.io.datasets.spreadsheets import Sheet, unescaped
-from credal.model.bins import bin_of, edges_of
+from credal.model.bins import bin_of, edges_of, has_decimal_comma
 from credal.model.network import Network
 from credal.model.node import Node, States
 
@@ -49,7 +49,10 @@ class Cases:
     ) -> None:
         self.names, self._header, self._rows, self._net = header.names, header, rows, net
         self._positions = _positions(header, [node.name for node in net], ignored)
-        self._readers = {name: _reader(net[name], markers) for name in self._positions}
+        commas = self._with_decimal_commas(markers)
+        self._readers = {
+            name: _reader(net[name], markers, name in commas) for name in self._positions
+        }
         self._target = target
 
     def count(self) -> int:
@@ -67,6 +70,16 @@ class Cases:
             if not cause and (label == () or not all(map(operator.itemgetter(1), evidence))):
                 cause = self._unknown_state(cells)
             yield Case(cells, evidence, label, self._fault(place, cause) if cause else None)
+
+    def _with_decimal_commas(self, markers: Markers) -> set[str]:
+        """The variables with bins in whose columns some cell shows that 1,250 is no thousand."""
+        binned = {n: at for n, at in self._positions.items() if edges_of(self._net[n].states)}
+        return {
+            name
+            for _, cells, _ in (self._rows() if binned else ())
+            for name, at in binned.items()
+            if has_decimal_comma(cells[at]) and cells[at] not in markers
+        }
 
     def _observe(self, name: str, cells: list[str]) -> Observation | None:
         return self._readers[name](cells[self._positions[name]])
@@ -112,12 +125,14 @@ def _positions(header: Header, names: list[str], ignored: list[str]) -> dict[str
     return positions
 
 
-def _reader(node: Node, markers: Markers) -> Callable[[str], Observation | None]:
+def _reader(
+    node: Node, markers: Markers, decimal_commas: bool
+) -> Callable[[str], Observation | None]:
     """What a cell says of a variable: nothing if it is missing, and no states if it is unknown."""
     matcher, edges = Matcher(node.states), edges_of(node.states)
 
     def find(text: str) -> int | None:
-        found = None if edges is None else bin_of(edges, text.strip())
+        found = None if edges is None else bin_of(edges, text.strip(), decimal_commas)
         return matcher.find(text) if found is None else found
 
     @functools.lru_cache(maxsize=64 + 2 * len(node.states))

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from decimal import Decimal
 
@@ -14,6 +13,7 @@ from credal.model.bins import MAYBE_THOUSANDS
 _NUMBER = re.compile(r"[-+]?((0|[1-9]\d*)([.,]\d+)?|\.\d+)([eE][-+]?\d{1,3})?", re.ASCII)
 
 Missing = str | bytes | float | Iterable[object]
+_Key = Callable[[str], Hashable]
 
 
 def tidy(text: str) -> str:
@@ -37,6 +37,7 @@ def is_nan(text: str) -> bool:
 
 
 def _value(text: str) -> Hashable:
+    text = tidy(text)
     number = None if MAYBE_THOUSANDS.fullmatch(text) else number_in(text)
     return text if number is None else number
 
@@ -75,15 +76,15 @@ class Matcher:
 
     def __init__(self, names: Sequence[str]) -> None:
         self.names = names
-        keys: tuple[Callable[[str], Hashable], ...] = (str, tidy, folded, lambda t: _value(tidy(t)))
-        self._levels = [(key, defaultdict[Hashable, list[int]](list)) for key in keys]
-        for key, positions in self._levels:
-            for position, name in enumerate(names):
-                positions[key(name)].append(position)
+        self._levels: dict[_Key, dict[Hashable, list[int]]] = {}  # most need only the first
 
     def find(self, spelling: str) -> int | None:
         """The position of the name that is meant, if that is clear."""
-        for key, positions in self._levels:
-            if found := positions.get(key(spelling)):
+        for key in (str, tidy, folded, _value):
+            if key not in self._levels:
+                self._levels[key] = {}
+                for position, name in enumerate(self.names):
+                    self._levels[key].setdefault(key(name), []).append(position)
+            if found := self._levels[key].get(key(spelling)):
                 return found[0] if len(found) == 1 else None
         return None

@@ -1,11 +1,12 @@
 """CSV files, as people and spreadsheets save them."""
 
 import csv
+import functools
 import itertools
 import re
 from array import array
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
 from typing import TextIO
 
@@ -15,14 +16,20 @@ from numpy.typing import NDArray
 from credal.arrays import Ints
 from credal.errors import FormatError
 from credal.io.datasets.columns import Column, Columns, Header
-from credal.io.datasets.lines import Lines, open_lines
+from credal.io.datasets.lines import Lines, Unsplittable, open_lines
+from credal.io.datasets.regular import regular_columns
 from credal.io.datasets.repeats import IN_DOUBT, Expected, is_repeat
 from credal.io.datasets.spellings import folded
 from credal.progress import progress_bar
 
 MAX_DATA_BYTES = 2**31  # of a file that is held whole
 SEPARATORS = ",;\t|"
+FIRST_LINES = 4  # enough if the very first has all the names
 HEAD_LINES = 200  # among which the header must be
+MIN_BLOCKED_BYTES = 2**14  # a smaller file is not worth importing Arrow
+BLOCK = 2**18  # characters, so that Arrow's arrays stay in the cache
+BLOCK_PER_COLUMN = 2**14  # but each array has a fixed cost
+_Report = Callable[[], None]
 _END = "\0end"
 # A spreadsheet would run such a cell as a formula. An apostrophe before it keeps it text.
 _FORMULA = re.compile(r"'*(?![-+][\d.]+([eE][-+]?\d+)?\Z)\s*[-+=@]")
@@ -32,13 +39,17 @@ class Sheet(Header):
     """A file's header, which is the row with the most of the `expected` names, and its rows."""
 
     def __init__(self, lines: Lines, expected: Collection[str]) -> None:
-        head, names = list(itertools.islice(lines, HEAD_LINES)), set(map(folded, expected))
-        _, above, self._separator = max(_header_ratings(head, names), default=((), 1, ""))
+        names = set(map(folded, expected))
+        for count in (FIRST_LINES, HEAD_LINES):
+            ratings = _header_ratings(list(itertools.islice(lines, count)), names)
+            (matched, *_), above, self.separator = max(ratings, default=((0,), 1, ""))
+            if above == 0 and matched == len(names) > 1:
+                break
         if above > 0:
             raise FormatError(lines.source, None, "it has no header")
         self.source, self._text, self._skipped = lines.source, lines, -above
         self.header_line, header = next(self._read())
-        self.names = [unescaped(name.strip()) for name in header]
+        self.names = [_cell_text(name) for name in header]
         while not self.names[-1]:
             self.names.pop()
 
@@ -51,7 +62,7 @@ class Sheet(Header):
         lines = itertools.islice(self._text, skipped, None)
         # An open quote would swallow the rest in silence, and with it this last line.
         reader = csv.reader(
-            itertools.chain(lines, [_END]), delimiter=self._separator, skipinitialspace=True
+            itertools.chain(lines, [_END]), delimiter=self.separator, skipinitialspace=True
         )
         line = skipped + 1
         try:
@@ -77,12 +88,13 @@ class Sheet(Header):
 
 def _header_ratings(head: list[str], names: set[str]) -> Iterator[tuple[tuple[int, ...], int, str]]:
     """For each line and separator: how like a header it is, and the lines above it, negated."""
+    as_name = functools.cache(lambda cell: unescaped(folded(cell)))
     for rank, separator in enumerate(SEPARATORS):
         rows = []
         for line in head:
             short = line[: csv.field_size_limit()]
             cells = next(csv.reader([short], delimiter=separator, skipinitialspace=True), [])
-            rows.append([unescaped(folded(cell)) for cell in cells])
+            rows.append(list(map(as_name, cells)))
         widths = [len(row) for row in rows if any(row)]
         usual = max(set(widths), key=lambda width: (widths.count(width), width), default=0)
         for number, row in enumerate(rows):
@@ -96,19 +108,29 @@ def _header_ratings(head: list[str], names: set[str]) -> Iterator[tuple[tuple[in
 
 def read_columns(path: Path, expected: Expected, encoding: str | None, progress: bool) -> Columns:
     """All of a file but its blank rows, and any repeats of the header."""
-    with open_lines(path, encoding, MAX_DATA_BYTES) as text:
+    with (
+        open_lines(path, encoding, MAX_DATA_BYTES) as text,
+        progress_bar(progress, total=text.size, desc="reading", unit="B", unit_scale=True) as bar,
+    ):
         sheet = Sheet(text, expected)
-        table, spellings, lines = _coded(sheet, text, progress)
-    texts = np.array(spellings, object)
-    like_header = _rows_spelt(sheet.names, table, texts)
-    is_kept = np.ones(len(table), bool)
-    is_kept[_rows_spelt([""] * len(sheet.names), table, texts)] = is_kept[like_header] = False
+
+        def report() -> None:
+            bar.update(text.position - bar.n)
+
+        columns, lines = _by_blocks(sheet, text, report) or _by_rows(sheet, report)
+    like_header = _rows_spelt(sheet.names, columns)
+    is_kept = np.ones(len(lines), bool)
+    is_kept[_rows_spelt([""] * len(columns), columns)] = is_kept[like_header] = False
 
     def read(position: int) -> Column:
-        return Column(table[:, position][is_kept], spellings)
+        cells, spellings, _ = columns[position]
+        return Column(np.ascontiguousarray(cells) if is_kept.all() else cells[is_kept], spellings)
+
+    def shown(position: int) -> set[str]:
+        return {columns[position].spellings[number] for number in read(position).census()} - {""}
 
     if len(like_header):
-        verdict = is_repeat(sheet, expected, lambda at: {*texts[[*read(at).census()]]} - {""})
+        verdict = is_repeat(sheet, expected, shown)
         if verdict is None:
             raise FormatError(sheet.source, int(lines[like_header[0]]), IN_DOUBT)
         is_kept[like_header] = not verdict
@@ -116,30 +138,57 @@ def read_columns(path: Path, expected: Expected, encoding: str | None, progress:
     return Columns(*place, read=read, length=int(is_kept.sum()))
 
 
-def _coded(sheet: Sheet, text: Lines, progress: bool) -> tuple[Ints, list[str], Ints]:
-    """A table of positions in a list of spellings, that list, and each row's line."""
+def _by_blocks(sheet: Sheet, text: Lines, report: _Report) -> tuple[list[Column], Ints] | None:
+    """As `_by_rows`, but fast; or None if the file is small, or its rows are not regular."""
+    if text.size < MIN_BLOCKED_BYTES or not (first := next(sheet.rows(), None)):
+        return None
+    line, width, named = first[0], max(len(first[1]), len(sheet.names)), len(sheet.names)
+
+    def blocks() -> Iterator[bytes]:
+        for block in text.blocks(line - 1, max(BLOCK, BLOCK_PER_COLUMN * width)):
+            report()
+            yield block
+
+    try:
+        found = regular_columns(blocks(), sheet.separator, width)
+    except Unsplittable:
+        return None
+    if found is None or any("".join(column.spellings).strip() for column in found[named:]):
+        return None
+    columns = [Column(cells, list(map(_cell_text, own))) for cells, own, _ in found[:named]]
+    return columns, np.arange(line, line + len(columns[0].cells), dtype=np.intc)
+
+
+def _by_rows(sheet: Sheet, report: _Report) -> tuple[list[Column], Ints]:
+    """The columns, and each row's line."""
     numbers = defaultdict[str, int](itertools.count().__next__)
     cells, lines, width = array("i"), array("i"), len(sheet.names)
     number_of = numbers.__getitem__
-    with progress_bar(progress, total=text.size, desc="reading", unit="B", unit_scale=True) as bar:
-        for line, row in sheet.rows():
-            try:
-                cells.fromlist([*map(number_of, row if len(row) == width else sheet.fitted(row))])
-            except ValueError as error:
-                raise FormatError(sheet.source, line, str(error)) from None
-            lines.append(line)
-            if not line % 4096:
-                bar.update(text.position - bar.n)
-    spellings = [unescaped(spelling.strip()) for spelling in numbers]
-    table = np.frombuffer(cells, np.intc).reshape(-1, width)
-    return table, spellings, np.frombuffer(lines, np.intc)
+    for line, row in sheet.rows():
+        try:
+            cells.fromlist([*map(number_of, row if len(row) == width else sheet.fitted(row))])
+        except ValueError as error:
+            raise FormatError(sheet.source, line, str(error)) from None
+        lines.append(line)
+        if not line % 4096:
+            report()
+    spellings, table = list(map(_cell_text, numbers)), np.frombuffer(cells, np.intc)
+    columns = [Column(own, spellings) for own in table.reshape(-1, width).T]
+    return columns, np.frombuffer(lines, np.intc)
 
 
-def _rows_spelt(pattern: list[str], table: Ints, texts: NDArray[np.object_]) -> NDArray[np.intp]:
-    same = np.arange(len(table))
-    for position, text in enumerate(pattern):
-        same = same[texts[table[same, position]] == text]
+def _rows_spelt(pattern: list[str], columns: list[Column]) -> NDArray[np.intp]:
+    same = np.arange(len(columns[0].cells))
+    for text, (cells, spellings, _) in zip(pattern, columns, strict=True):
+        if not len(same) or text not in spellings:
+            return same[:0]
+        same = same[(np.array(spellings, object) == text)[cells[same]]]
     return same
+
+
+def _cell_text(cell: str) -> str:
+    """What a cell in a file says."""
+    return unescaped(cell.strip())
 
 
 def escaped(cell: str) -> str:
