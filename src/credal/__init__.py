@@ -37,6 +37,7 @@ from credal.io.networks.bridges import from_pgmpy, from_pyagrum, to_pgmpy, to_py
 from credal.io.networks.files import example, load, load_evidence, save
 from credal.learning.estimators import Dirichlet, ImpreciseDirichlet, MaximumLikelihood
 from credal.learning.learn import learn
+from credal.learning.structure.learn import learn_structure
 from credal.model.constraints import Constraints
 from credal.model.contamination import contaminate
 from credal.model.dynamic import unroll
@@ -115,6 +116,7 @@ __all__ = [
     "importance",
     "intervene",
     "learn",
+    "learn_structure",
     "load",
     "load_evidence",
     "marginals",

@@ -34,6 +34,8 @@ THINNEST_SPLIT = 2.0**-36
 NUDGE = 2.0**-42
 # A ray's entries are no smaller than this, so that products of a few cannot underflow.
 SMALLEST_RAY_ENTRY = 1e-30
+# Two graphs whose scores differ by less are equally good, as those that are equivalent are.
+SCORE_ROUNDING = 2.0**-40
 
 # Answers
 

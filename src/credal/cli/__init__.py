@@ -6,7 +6,17 @@ import sys
 from collections.abc import Sequence
 
 from credal import __version__
-from credal.cli import analysis, asking, batches, causal, files, learning, reliability, sensitivity
+from credal.cli import (
+    analysis,
+    asking,
+    batches,
+    causal,
+    files,
+    learning,
+    reliability,
+    sensitivity,
+    structure,
+)
 from credal.cli.options import Parser
 from credal.cli.output import INTERRUPTED, complain
 from credal.errors import CredalError
@@ -38,7 +48,8 @@ def _run(arguments: Sequence[str] | None) -> int:
     parser = Parser(prog="credal", description="Inference in credal networks.")
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
-    for module in (asking, analysis, sensitivity, reliability, causal, batches, learning, files):
+    questions = (asking, analysis, sensitivity, reliability, causal, batches)
+    for module in (*questions, structure, learning, files):
         module.add_commands(commands)
     options = parser.parse_args(arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal may lack the letters of a name

@@ -1,0 +1,1 @@
+"""Arcs from data: family scores, tabu search and Chow–Liu trees."""

@@ -1,0 +1,36 @@
+cimport cython
+from libc.stdint cimport int32_t, int64_t
+
+from credal._budget cimport Arena, Meter
+
+
+cdef enum:
+    MAX_MEMBERS = 32  # of a family whose table fits, without those of one state
+
+
+# A column lists the cases of each state but its commonest, whose counts follow by subtraction.
+cdef struct Column:
+    int size
+    int mode
+    int64_t shown    # cases whose cell is not missing
+    double entropy
+    int32_t* starts  # in `cases`, of the missing cells, of each state, and the end
+    int32_t* cases
+
+
+# A family is a base, which is kept from one table to the next, and one more variable.
+@cython.final
+cdef class Counter:
+    cdef Arena arena
+    cdef Meter* meter
+    cdef readonly int variables
+    cdef readonly int64_t cases
+    cdef Column* columns
+    cdef int base[MAX_MEMBERS]
+    cdef int members
+    cdef int64_t entries     # of the base's table
+    cdef int32_t* entry      # each case's; `entries` if one of its cells is missing
+    cdef int32_t* base_table
+    cdef int32_t* table
+    cdef int set_base(self, const int* members, int count) except -1 nogil
+    cdef int32_t* count(self, const int* members, int count) except NULL nogil

@@ -1,0 +1,45 @@
+"""The course of a tabu search: a climb, and then a restart at each variable."""
+
+import numpy as np
+
+from credal.learning.structure._scores import Scores
+from credal.learning.structure._tabu import TabuSearch
+from credal.learning.structure.constraints import ArcConstraints
+from credal.progress import progress_bar
+
+PATIENCE = 30  # moves without a new height, after which the first and the last walk end
+RESTART_PATIENCE = 8
+ROUNDS = 3  # of restarts at every variable
+FEWEST_RESTARTS = 400  # they cost little in a small network, whose families are soon all cached
+MOVES_BETWEEN_REPORTS = 200
+
+
+def tabu_search(
+    scores: Scores, constraints: ArcConstraints, seed: int, progress: bool
+) -> list[list[int]]:
+    """Each variable's parents in the best graph that is met."""
+    count, random = len(constraints.allowed), np.random.default_rng(seed)
+    allowed, word = constraints.allowed.view(np.uint8), int(random.integers(2**63))
+    search = TabuSearch(scores, allowed, constraints.max_parents, word)
+    rounds = max(ROUNDS, FEWEST_RESTARTS // count)
+    with progress_bar(progress, total=count * (rounds + 1), desc="arcs", miniters=0) as bar:
+
+        def walk(patience: int) -> None:
+            while not search.walk(patience, MOVES_BETWEEN_REPORTS):
+                report(0)
+
+        def report(steps: int) -> None:
+            bar.set_postfix_str(f"score {search.best:,.0f}", refresh=False)
+            bar.update(steps)
+
+        for variable in range(count):
+            search.score_moves(variable)
+            bar.update()
+        walk(PATIENCE)
+        for _ in range(rounds):
+            for variable in random.permutation(count).tolist():
+                search.kick(variable)
+                walk(RESTART_PATIENCE)
+                report(1)
+        walk(PATIENCE)
+    return search.parents()
