@@ -23,7 +23,7 @@ def gate(count):
 
 
 def scores():
-    found = Scores("bronc")
+    found = Scores(ASIA, "bronc")
     found.add(None, credal.QueryError())
     return found
 

@@ -19,6 +19,7 @@ from credal.inference.tables import Cells, Table
 from credal.inference.untied import suits_elimination
 from credal.inference.variational import Estimates, Variational
 from credal.inference.witnesses import CENTRE, Solved, Witnesses
+from credal.model import missingness
 from credal.model.expansion import in_tables
 from credal.model.network import Network
 from credal.solver import parameters
@@ -93,6 +94,13 @@ class Marginals(Tabular, Mapping[str, Bounds]):
     def exact(self) -> bool:
         """Whether every variable's bounds are exact."""
         return all(bounds.exact for bounds in self._not_swept())
+
+    @property
+    def note(self) -> str:
+        """Empty, unless an interval is wide and rests on rows that missing cells widened."""
+        if not missingness.note(self._question.net, range(len(self))):
+            return ""
+        return next((note for bounds in self.values() if (note := bounds.note)), "")
 
     def _not_swept(self) -> Iterator[Bounds]:
         """A long network has too many variables to make a result for each, only to look at it."""

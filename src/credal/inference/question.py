@@ -8,6 +8,8 @@ import numpy as np
 
 from credal.errors import ImpossibleEvidence, QueryError, UnknownName
 from credal.inference.likelihood import Likelihood, describe_weights, observed_child, scale_exponent
+from credal.model import missingness
+from credal.model.bins import observed_index
 from credal.model.network import Network
 from credal.model.node import Node, States, state_index
 
@@ -71,6 +73,10 @@ class Question(NamedTuple):
         if len(self.allowed) > len(parts):
             parts.append(f"and {len(self.allowed) - len(parts)} more")
         return ", ".join(parts)
+
+    def note(self) -> str:
+        """What missing cells did to the rows that this may rest on, if they widened any."""
+        return missingness.note(self.net, (*self.targets, *self.allowed))
 
     def impossible(self) -> ImpossibleEvidence:
         """The error that says that this evidence cannot occur."""
@@ -158,8 +164,8 @@ def _allowed(
                 f" {type(value).__name__}; weights go in the evidence, as Likelihood(weights)"
             )
         if isinstance(value, str) or not isinstance(value, Iterable):
-            allowed[variable] = (state_index(node.name, node.states, value),)
+            allowed[variable] = (observed_index(node.name, node.states, value),)
         else:
-            states = {state_index(node.name, node.states, state) for state in value}
+            states = {observed_index(node.name, node.states, state) for state in value}
             allowed[variable] = tuple(sorted(states))
     return allowed
