@@ -15,6 +15,7 @@ from credal.inference.limits import Limits, Progress, documents_limits, start_cl
 from credal.inference.question import Evidence, Question, Target, parse_question
 from credal.inference.results import Tabular
 from credal.inference.scalars import Values, parse_values
+from credal.inference.tables import Cells, Table
 from credal.inference.witnesses import Solved
 from credal.model.network import Network
 from credal.solver.search.state import SearchState
@@ -55,7 +56,7 @@ class Decision(Tabular):
     """
 
     def __init__(
-        self, title: str, names: list[Hashable], found: Standing, brackets: SearchState
+        self, title: str, names: list[Hashable], found: Standing, brackets: SearchState, note: str
     ) -> None:
         self._heading, self._names = title, names
         self.status, self.statistics = brackets.status, brackets.statistics
@@ -64,6 +65,12 @@ class Decision(Tabular):
         self.options = tuple(name for name in names if name not in self.ruled_out)
         self.undecided = tuple(names[at] for at in np.flatnonzero(found.is_in_doubt))
         self.exact = not self.undecided
+        self._note = note if len(self.options) > 1 else ""
+
+    @property
+    def note(self) -> str:
+        """Empty, unless several options are kept on rows that missing cells widened."""
+        return self._note
 
     def to_dict(self) -> dict[str, Any]:
         """The fields, as plain values that JSON can hold."""
@@ -71,15 +78,20 @@ class Decision(Tabular):
         return {
             **{name: getattr(self, name) for name in fields},
             "status": self.status.name.lower(),
+            **self._noted(),
         }
 
     def _title(self) -> str:
         return self._heading
 
-    def _cells(self) -> tuple[list[str], list[list[str]]]:
+    def _table(self) -> Table:
         verdicts = dict.fromkeys(self._names, "kept") | dict.fromkeys(self.undecided, "undecided")
         verdicts |= {name: f"ruled out by {by}" for name, by in self.ruled_out.items()}
-        return ["option", "verdict"], [[str(name), verdict] for name, verdict in verdicts.items()]
+        return Table(("option", "verdict"), verdicts.items())
+
+    def _cells(self) -> Cells:
+        columns, rows = self._table()
+        return list(columns), [[str(option), verdict] for option, verdict in rows]
 
     def _verdict(self) -> str:
         return "Exact." if self.exact else f"The undecided are kept: {self.status.value}."
@@ -168,7 +180,7 @@ def choose(
     def make(solved: Solved) -> Decision:
         brackets = solved.brackets
         found = rule.standing(brackets.outer, brackets.inner, brackets.sizes, EXACT)
-        return Decision(title, names, found, brackets)
+        return Decision(title, names, found, brackets, question.note())
 
     return answer(question, rule, settings, make, progress)
 

@@ -8,6 +8,7 @@ import numpy as np
 from credal.arrays import Floats
 from credal.inference.question import Question
 from credal.inference.results import StateIntervals, Tabular
+from credal.inference.tables import Cells, Table
 from credal.inference.witnesses import Deferred, Solved, Witnesses
 from credal.model.network import Network
 from credal.solver.search._brackets import state_bounds
@@ -15,6 +16,7 @@ from credal.solver.statistics import Statistics, Status
 from credal.tolerances import CROSSING, EXACT
 
 COLUMNS = ("lower", "inner_lower", "inner_upper", "upper")
+NOTED_WIDTH = 0.5  # from here on, an interval is on both sides of even odds
 
 
 def verdict(exact: bool, gap: float, status: Status) -> str:
@@ -145,7 +147,12 @@ class Bounds(StateIntervals):
 
     def to_dict(self) -> dict[str, Any]:
         """The fields, as plain values that JSON can hold."""
-        return {**super().to_dict(), **_quality(self)}
+        return {**super().to_dict(), **_quality(self), **self._noted()}
+
+    @property
+    def note(self) -> str:
+        """Empty, unless an interval is wide and rests on rows that missing cells widened."""
+        return self._question.note() if (self.upper - self.lower).max() >= NOTED_WIDTH else ""
 
     def _shown(self) -> tuple[str, ...]:
         return ("lower", "upper") if self.exact or not self._witnesses.members else COLUMNS
@@ -285,7 +292,10 @@ class Bracket(Tabular):
     def _text(self, name: str) -> str:
         return f"{getattr(self, name):.6g}"
 
-    def _cells(self) -> tuple[list[str], list[list[str]]]:
+    def _table(self) -> Table:
+        return Table(COLUMNS, [[getattr(self, name) for name in COLUMNS]])
+
+    def _cells(self) -> Cells:
         shown = ["lower", "upper"] if self.exact or not self._witnesses.members else [*COLUMNS]
         return shown, [[self._text(name) for name in shown]]
 
@@ -311,8 +321,9 @@ class Probability(Bracket):
     (0.5, -0.6931)
     """
 
-    def __init__(self, title: str, solved: Solved) -> None:
+    def __init__(self, title: str, solved: Solved, note: str = "") -> None:
         super().__init__(title, solved)
+        self._note = note if self.upper - self.lower >= NOTED_WIDTH else ""
         low, high = map(solved.brackets.peek, (0, 1))
         ends = low.outer, low.inner, high.inner, high.outer
         self._logs = {name: abs(end).log() for name, end in zip(COLUMNS, ends, strict=True)}
@@ -321,7 +332,16 @@ class Probability(Bracket):
     def to_dict(self) -> dict[str, Any]:
         """The fields, as plain values that JSON can hold."""
         logs = {"log_lower": _plain(self.log_lower), "log_upper": _plain(self.log_upper)}
-        return {**super().to_dict(), **logs}
+        return {**super().to_dict(), **logs, **self._noted()}
+
+    @property
+    def note(self) -> str:
+        """Empty, unless the interval is wide and rests on rows that missing cells widened."""
+        return self._note
+
+    def _table(self) -> Table:
+        columns = (*COLUMNS, "log_lower", "log_upper")
+        return Table(columns, [[getattr(self, name) for name in columns]])
 
     def _text(self, name: str) -> str:
         return probability_text(getattr(self, name), self._logs[name])

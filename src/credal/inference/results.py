@@ -1,18 +1,19 @@
 """What a query returns."""
 
-import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from credal.arrays import Floats, frozen
 from credal.display import as_html, printable, text_table
 from credal.inference.question import Question
+from credal.inference.tables import Cells, Table
 from credal.model.node import States
 
-PRINTED_ROWS = 60
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 
 class Tabular(ABC):
@@ -22,26 +23,65 @@ class Tabular(ABC):
     def _title(self) -> str: ...
 
     @abstractmethod
-    def _cells(self) -> tuple[list[str], list[list[str]]]: ...
+    def _table(self) -> Table:
+        """All its rows and columns."""
+
+    def _cells(self) -> Cells:
+        """What is printed of them."""
+        return self._table().cells()
 
     @abstractmethod
     def _verdict(self) -> str: ...
 
+    def to_frame(self) -> "DataFrame":
+        """Its table as a pandas frame: all the rows, with numbers in full.
+
+        It has every column, also those that are not printed for an exact answer.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A new frame.
+
+        Raises
+        ------
+        MissingExtra
+            If pandas is not installed.
+
+        Examples
+        --------
+        >>> import credal
+        >>> frame = credal.query(credal.example("asia"), "smoke").to_frame()
+        >>> frame["state"].tolist(), frame["lower"].tolist()
+        (['yes', 'no'], [0.5, 0.5])
+        """
+        return self._table().to_frame()
+
+    @property
+    def note(self) -> str:
+        """Empty, unless the answer says little and rests on rows that missing cells widened."""
+        return ""
+
+    def _noted(self) -> dict[str, str]:
+        return {"note": note} if (note := self.note) else {}
+
     def __repr__(self) -> str:
         title, verdict = printable(self._title()), printable(self._verdict())
-        return "\n".join([title, *text_table(*self._cells()), verdict])
+        notes = map(printable, self._noted().values())
+        return "\n".join([title, *text_table(*self._cells()), verdict, *notes])
 
     def _repr_html_(self) -> str:
         def line(tag: str, cells: list[str]) -> str:
             return f"<tr>{''.join(f'<{tag}>{as_html(cell)}</{tag}>' for cell in cells)}</tr>"
 
         header, rows = self._cells()
+        notes = "".join(f"<p>{as_html(note)}</p>" for note in self._noted().values())
         # The classes keep a notebook from reading a name with dollar signs as a formula.
         return (
             f'<div class="tex2jax_ignore mathjax_ignore"><b>{as_html(self._title())}</b>'
             f"<table><thead>{line('th', header)}</thead>"
             f"<tbody>{''.join(line('td', row) for row in rows)}</tbody></table>"
-            f"<p>{as_html(self._verdict())}</p></div>"
+            f"<p>{as_html(self._verdict())}</p>{notes}</div>"
         )
 
 
@@ -98,16 +138,13 @@ class StateIntervals(Tabular):
     def _shown(self) -> tuple[str, ...]:
         return self._columns
 
-    def _cells(self) -> tuple[list[str], list[list[str]]]:
-        shown = self._shown()
-        states = itertools.islice(self._question.states(), PRINTED_ROWS)
-        rows = [
-            [", ".join(state), *(f"{getattr(self, name).flat[index]:.6g}" for name in shown)]
-            for index, state in enumerate(states)
-        ]
-        if len(self) > len(rows):
-            rows.append([f"({len(self) - len(rows)} more)", *[""] * len(shown)])
-        return ["state", *shown], rows
+    def _table(self) -> Table:
+        arrays = [getattr(self, name).flat for name in self._columns]
+        states = map(", ".join, self._question.states())
+        return Table(("state", *self._columns), zip(states, *arrays, strict=True))
+
+    def _cells(self) -> Cells:
+        return self._table().cells(("state", *self._shown()), len(self))
 
 
 class Estimate(StateIntervals):
@@ -123,13 +160,19 @@ class Estimate(StateIntervals):
         Its states, in the order of the arrays. For a joint target it holds each variable's
         states, and the arrays have an axis for each.
     lower, upper : ndarray
-        The estimated ends. Sampling makes them equal.
+        The estimated ends. The methods for precise networks make them equal.
     peak_nodes : int
         From `TreeElimination` only: the size of the largest tree.
     standard_error : ndarray
         From sampling only: that of each state.
     effective_samples : float
         From sampling only: the number of unweighted samples that would be as good.
+    converged : bool
+        From `BeliefPropagation` and `MeanField` only: whether the beliefs stopped changing.
+    iterations : int
+        From those two only: how many were made.
+    log_evidence_bound : float
+        From `MeanField` only: a lower bound on the natural logarithm of P(evidence).
 
     Examples
     --------

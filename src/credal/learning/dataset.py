@@ -6,12 +6,13 @@ from typing import NamedTuple, TypedDict
 
 import numpy as np
 
-from credal.arrays import Ints
+from credal.arrays import Flags, Ints
 from credal.errors import ModelError, QueryError
 from credal.io.datasets.cases import MISSING, codes_for, listed, states_in
 from credal.io.datasets.columns import Columns
 from credal.io.datasets.frames import Data, open_data
 from credal.io.datasets.spellings import Markers, Missing
+from credal.learning.bins import Binning, Bins
 from credal.learning.deduction import deduce
 from credal.learning.pools import Pools, without_learned_tables
 from credal.model.gates import Gate
@@ -31,6 +32,7 @@ class Reading(TypedDict, total=False):
     case: str | None
     encoding: str | None
     progress: bool
+    bins: Bins
 
 
 class Dataset(NamedTuple):
@@ -46,6 +48,7 @@ class Dataset(NamedTuple):
     columns: Columns
     progress: bool
     pools: Pools
+    unshown: Mapping[int, Flags] = {}  # the cells of gates' inputs that the data itself lacks
 
     def family(self, variable: int) -> tuple[int, ...]:
         """A variable's parents, then itself."""
@@ -70,10 +73,13 @@ def prepare(
     case: str | None = None,
     encoding: str | None = None,
     progress: bool = True,
+    bins: Bins = None,
 ) -> Dataset:
     """Read the data, and check it against the structure."""
     markers, held = Markers(missing), set[int]()
     if isinstance(structure, Network):
+        if bins is not None:
+            raise QueryError("bins need arcs as the structure; a network keeps its own states")
         net, held = structure, set(map(structure.index, listed(fixed)))
         held |= {variable for variable, node in enumerate(net) if isinstance(node, Gate)}
         net, held = without_learned_tables(net, held)
@@ -88,18 +94,20 @@ def prepare(
         arcs, unseen = _arcs(structure), dict(hidden) if isinstance(hidden, Mapping) else {}
         named = list(dict.fromkeys(name for arc in arcs for name in arc if name not in unseen))
         columns = open_data(data, dict.fromkeys(named, ()), encoding, progress)
-        found = _variables(columns, named, markers, case)
+        found = _variables(columns, named, markers, case, bins)
         for name, states in unseen.items():
             found[name] = tuple(states), np.full(columns.length, MISSING, np.int32)
-        net = _skeleton({name: states for name, (states, _) in found.items()}, arcs)
+        net = skeleton({name: states for name, (states, _) in found.items()}, arcs)
         codes = [own for _, own in found.values()]
     for node, own in zip(net, codes, strict=True):
         if len(node.states) == 1:
             own[:] = 0
     unobserved = [variable for variable, own in enumerate(codes) if (own == MISSING).all()]
+    inputs = {net.index(name) for node in net if isinstance(node, Gate) for name in node.parents}
+    unshown = {v: codes[v] == MISSING for v in inputs if not isinstance(net.nodes[v], Gate)}
     deduce(net, codes, columns)
     unsettled = {variable for variable in unobserved if (codes[variable] == MISSING).any()}
-    return Dataset(net, codes, held, unsettled, columns, progress, Pools(net, held))
+    return Dataset(net, codes, held, unsettled, columns, progress, Pools(net, held), unshown)
 
 
 def _codes(
@@ -131,16 +139,19 @@ def _arcs(structure: object) -> list[tuple[str, str]]:
 
 
 def _variables(
-    columns: Columns, named: list[str], markers: Markers, case: str | None
+    columns: Columns, named: list[str], markers: Markers, case: str | None, bins: Bins
 ) -> dict[str, tuple[States, Ints]]:
     positions, found = columns.find(named), {}
     for name in named:
         if name not in positions:
             raise columns.lacks(name)
     as_in_arcs = {position: name for name, position in positions.items()}
+    binning = Binning(bins, columns, markers)
     for position, header in enumerate(columns.names):
         name = as_in_arcs.get(position, header)
-        states, codes = states_in(columns, columns.read(position), name, markers, case)
+        column = columns.read(position)
+        cut = binning.cut(position, column, name)
+        states, codes = cut or states_in(columns, column, name, markers, case)
         if name in found:
             raise columns.error(None, f"there are two columns for {name!r}")
         if states and not name:
@@ -152,7 +163,8 @@ def _variables(
     return found
 
 
-def _skeleton(states: dict[str, States], arcs: list[tuple[str, str]]) -> Network:
+def skeleton(states: dict[str, States], arcs: list[tuple[str, str]]) -> Network:
+    """The network of these states and arcs, with uniform rows."""
     parents: dict[str, list[str]] = {name: [] for name in states}
     for parent, child in arcs:
         parents[child].append(parent)

@@ -29,6 +29,10 @@ def learn(
         are learned. Rows that share a name pool their counts, and stay shared.
     estimator : ImpreciseDirichlet, Dirichlet or MaximumLikelihood, optional
         By default `ImpreciseDirichlet(s=2)`.
+    bins : int or mapping, optional
+        With arcs, cuts numeric columns at their quantiles: a count of bins for each column with
+        more different numbers than that, or a dict by column of counts or of inner edges. The
+        states are intervals such as `[1.5, 2.25)`, and take numbers as evidence.
     fixed : str or collection of str, optional
         Nodes of that network that keep their rows. So does every row that they share.
     hidden : str, collection of str, or mapping, optional
@@ -60,7 +64,8 @@ def learn(
     Warns
     -----
     LearningWarning
-        If a precise estimator leaves a row undetermined, or EM has not settled.
+        If a precise estimator leaves a row undetermined, EM has not settled, or missing cells
+        that are taken as unknown make the intervals much wider.
 
     Examples
     --------
@@ -76,4 +81,5 @@ def learn(
     if not isinstance(estimator, Estimator):
         raise QueryError(f"estimator must be an object such as Dirichlet(1), not {estimator!r}")
     prepared = prepare(data, structure, **reading)
-    return Network(prepared.pools.nodes(estimator.rows(prepared)))
+    rows = estimator.rows(prepared)
+    return Network(prepared.pools.nodes(rows), estimator._describe(prepared, rows))
