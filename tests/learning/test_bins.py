@@ -9,7 +9,7 @@ import pytest
 import credal
 from credal.cli import main
 from credal.learning.bins import quantile_edges
-from credal.model.bins import bin_names, edges_of
+from credal.model.bins import bin_names, edges_of, has_decimal_comma, measurement
 
 DATA = {"X": [0.5, 1, 1.5, 2, 2.25, 3, 4, 9], "C": list("aaabbbbb")}
 STATES = ("(-inf, 1.5)", "[1.5, 2.25)", "[2.25, inf)")
@@ -120,14 +120,29 @@ def test_new_cases_may_be_numbers(net):
         credal.learn(DATA, net, bins=2)
 
 
+def test_marks_for_thousands():
+    commas, points = ["1250,5", "1.250,5", "1\xa0250,5"], ["1,250.5", "1'250.5", "1.2505E3"]
+    assert set(map(measurement, commas + points)) == {1250.5}
+    assert list(filter(has_decimal_comma, [*commas, *points, "1,250", "1,250,000"])) == commas
+    assert list(map(measurement, ["1,250,000", "1,250,5", "1.2.3"])) == [1_250_000, None, None]
+
+
 def test_a_column_shows_its_decimal_mark(net):
     assert list(credal.classify(net, "C", {"X": ["1,250", "1.250"]}).errors) == [0]
     assert list(credal.classify(net, "C", {"X": ["1,250", "1.250", "2,5"]}).errors) == [1]
 
 
 def test_every_question_takes_numbers(net):
+    witness = credal.query(net, "C").witness("a", "upper")
     for ask in (
-        lambda given: credal.query(net, "C", given).witness("a", "lower") and None,
+        lambda given: credal.query(net, "C", given).witness("a", "lower"),
+        lambda given: credal.probability(witness, given).lower,
+        lambda given: credal.most_probable(net, "C", given).assignment,
+        lambda given: credal.expectation(net, "C", {"a": 1, "b": 0}, given).lower,
+        lambda given: str(credal.explain(net, "C", given)),
+        lambda given: str(credal.sensitivity(witness, "C", "a", given)),
+        lambda given: str(credal.robustness(witness, "C", given)),
+        lambda given: credal.query_many(net, [("C", given)])[0].lower.tolist(),
         lambda given: credal.marginals(net, given)["C"].lower.tolist(),
         lambda given: credal.intervene(net, given),
     ):

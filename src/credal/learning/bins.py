@@ -42,7 +42,7 @@ class Binning:
     def cut(self, position: int, column: Column, name: str) -> tuple[States, Ints] | None:
         """A column's bins and each cell's, unless it is to stay as it is."""
         rule = self._rules.get(position)
-        if rule is None and self._count and self._is_numeric(column, self._count):
+        if self._count and self._is_numeric(column, self._count):
             rule = self._count
         if rule is None:
             return None
@@ -59,8 +59,13 @@ class Binning:
         texts = [column.spellings[number] for number in column.census()]
         if column.declared or any(map(is_code, texts)):
             return False
-        numbers = {measurement(t) for t in texts if t not in self._markers and not is_nan(t)}
-        return len(numbers - {None}) > (MAX_NUMBERS if None in numbers else min(count, MAX_NUMBERS))
+        numbers = set[float | None]()
+        for text in texts:
+            if text not in self._markers and not is_nan(text):
+                numbers.add(measurement(text))
+                if len(numbers - {None}) > MAX_NUMBERS:
+                    return True
+        return None not in numbers and len(numbers) > count
 
 
 def quantile_edges(numbers: Floats, count: int) -> list[float]:
@@ -86,7 +91,9 @@ def _is_count(value: object) -> bool:
 
 
 def _rule(name: object, given: int | Iterable[float]) -> _Rule:
-    if isinstance(given, Iterable) and not isinstance(given, bytes) and getattr(given, "ndim", 1):
+    if isinstance(given, np.ndarray):
+        given = given.tolist()
+    if isinstance(given, Iterable) and not isinstance(given, bytes):
         listed = list(given)
         if listed and all(isinstance(edge, Real) for edge in listed):
             # The outer bins are unbounded, whether or not the edges say so.

@@ -202,7 +202,7 @@ class Dirichlet(_Precise):
         ----------
         data, structure
             As for `learn`.
-        fixed, hidden, missing, case, encoding, progress : optional
+        bins, fixed, hidden, missing, case, encoding, progress : optional
             As for `learn`.
 
         Returns

@@ -15,6 +15,10 @@ from credal.errors import UnknownName
 from credal.model.node import States, state_index
 
 _NUMBER = re.compile(r"[-+]?((\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?|inf(inity)?)", re.ASCII | re.I)
+_GROUPED = re.compile(
+    r"[-+]?[1-9]\d{0,2}(?P<mark>[.,' \xa0\u202f])\d{3}((?P=mark)\d{3})*((?!(?P=mark))[.,]\d+)?",
+    re.ASCII,
+)
 MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}", re.ASCII)
 
 
@@ -43,12 +47,17 @@ def are_edges(numbers: Iterable[float]) -> bool:
 
 def measurement(text: str) -> float | None:
     """The number that a text spells, with a decimal point or comma. It may be infinite."""
-    return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None
+    if _NUMBER.fullmatch(text):
+        return float(text.replace(",", "."))
+    if grouped := _GROUPED.fullmatch(text):
+        return float(text.replace(grouped["mark"], "").replace(",", "."))
+    return None
 
 
 def has_decimal_comma(text: str) -> bool:
     """Whether a text is a number with a comma that cannot mark thousands."""
-    return "," in text and measurement(text) is not None and not MAYBE_THOUSANDS.fullmatch(text)
+    is_last = text.count(",") == 1 and text.rfind(".") < text.find(",")
+    return is_last and measurement(text) is not None and not MAYBE_THOUSANDS.fullmatch(text)
 
 
 def is_in_doubt(text: str, decimal_commas: bool) -> bool:

@@ -66,15 +66,18 @@ def numbers_in(
     """Each cell's number, or NaN if it is missing. `named` has texts that stand for numbers."""
     table, named = np.full(len(column.spellings), np.nan), named or {}
     texts = {n: text for n in column.census() if (text := column.spellings[n]) not in markers}
-    numbers = {n: named.get(t, measurement(t)) for n, t in texts.items() if not is_nan(t)}
+    numbers = dict(zip(texts, map(measurement, texts.values()), strict=True))
+    for n in [n for n, number in numbers.items() if number is None]:
+        numbers[n] = np.nan if is_nan(texts[n]) else named.get(texts[n])
     if unknown := [n for n, number in numbers.items() if number is None]:
         row, text = column.first(unknown)
         advice = f"if it means no value, pass missing={text!r} (--missing {text!r})"
         raise columns.error(row, f"{no_bin(name, text)}; {advice}")
-    decimal_commas = any(map(has_decimal_comma, texts.values()))
-    if doubtful := [n for n, text in texts.items() if is_in_doubt(text, decimal_commas)]:
-        row, text = column.first(doubtful)
-        raise columns.error(row, no_bin(name, text))
+    if commas := [text for text in texts.values() if "," in text]:
+        decimal_commas = any(map(has_decimal_comma, commas))
+        if doubtful := [n for n, text in texts.items() if is_in_doubt(text, decimal_commas)]:
+            row, text = column.first(doubtful)
+            raise columns.error(row, no_bin(name, text))
     table[list(numbers)] = list(numbers.values())
     return table.take(column.cells)
 

@@ -27,8 +27,8 @@ SEPARATORS = ",;\t|"
 FIRST_LINES = 4  # enough if the very first has all the names
 HEAD_LINES = 200  # among which the header must be
 MIN_BLOCKED_BYTES = 2**14  # a smaller file is not worth importing Arrow
-BLOCK = 2**18  # characters, so that Arrow's arrays stay in the cache
-BLOCK_PER_COLUMN = 2**14  # but each array has a fixed cost
+BLOCK = 2**20  # characters that Arrow parses at once
+BLOCK_PER_COLUMN = 2**15  # or more, as each of its arrays has a fixed cost
 _Report = Callable[[], None]
 _END = "\0end"
 # A spreadsheet would run such a cell as a formula. An apostrophe before it keeps it text.
