@@ -88,6 +88,5 @@ def _draw_counts(node: NoisyMax, codes: list[Ints]) -> Counts:
 
 def _histogram(codes: list[Ints], shape: Sequence[int]) -> Floats:
     """The cases with no missing cell, with a row for each configuration of all but the last."""
-    return histogram([np.ascontiguousarray(own, np.int32) for own in codes], shape).reshape(
-        -1, shape[-1]
-    )
+    counts = histogram([np.ascontiguousarray(own, np.int32) for own in codes], shape)
+    return counts.reshape(-1, shape[-1]).astype(float)

@@ -1,5 +1,5 @@
 from collections.abc import Sequence
 
-from credal.arrays import Floats, Ints
+from credal.arrays import Ints
 
-def histogram(columns: Sequence[Ints], shape: Sequence[int]) -> Floats: ...
+def histogram(columns: Sequence[Ints], shape: Sequence[int]) -> Ints: ...

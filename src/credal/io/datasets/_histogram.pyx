@@ -1,6 +1,6 @@
 """Counting the rows of coded columns."""
 
-from libc.stdint cimport INT32_MAX, int32_t, uint32_t
+from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint32_t
 
 import math
 
@@ -11,8 +11,8 @@ def histogram(columns, shape):
     """How many rows have each combination of codes. A row with a negative code does not count."""
     if math.prod(shape) > INT32_MAX:
         raise MemoryError("the table of counts is too large")
-    counts = np.zeros(math.prod(shape))
-    cdef double[::1] table = counts
+    counts = np.zeros(math.prod(shape), np.int64)
+    cdef int64_t[::1] table = counts
     cdef const int32_t[::1] codes
     cdef Py_ssize_t row, rows = len(columns[0])
     cdef uint32_t[::1] entries = np.zeros(rows, np.uint32)

@@ -21,7 +21,7 @@ class Column(NamedTuple):
 
     def census(self) -> dict[int, int]:
         """How many cells have each spelling that occurs."""
-        counts = histogram([self.cells], [len(self.spellings)]).astype(int)
+        counts = histogram([self.cells], [len(self.spellings)])
         present = np.flatnonzero(counts)
         return dict(zip(present.tolist(), counts[present].tolist(), strict=True))
 
