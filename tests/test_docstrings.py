@@ -102,8 +102,8 @@ def test_every_status_is_documented():
     assert set(entries(sections(credal.Status)["Attributes"])) == set(credal.Status.__members__)
 
 
-def test_the_package_imports_without_docstrings():
-    code = "import credal; raise SystemExit(credal.decide.__doc__)"
+def test_the_package_imports_without_docstrings_or_scikit_learn():
+    code = "import credal, sys; sys.exit(credal.decide.__doc__ or 'sklearn' in sys.modules)"
     subprocess.run([sys.executable, "-B", "-OO", "-c", code], check=True)
 
 

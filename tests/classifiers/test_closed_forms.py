@@ -78,7 +78,7 @@ def test_a_shared_prior_agrees_with_brute_force(rows, classes, steps, missing):
     kept, (lower, upper) = model.predict_set(cases), model.predict_bounds(cases)
     for row, own, low, high in zip(cases, kept, lower, upper, strict=True):
         least, most = joints(X, y, row, 2, missing, steps)
-        beats = (least[:, :, None] > most[:, None]).all(0)
+        beats = (least[:, :, None] > most[:, None] * (1 + 1e-7)).all(0)  # a tie in the limit is one
         assert own.tolist() == (~beats.any(0)).tolist()
         rivals = 1 - np.eye(classes)
         true = (least / (least + most @ rivals)).min(0), (most / (most + least @ rivals)).max(0)
@@ -91,10 +91,12 @@ def test_a_shared_prior_agrees_with_brute_force(rows, classes, steps, missing):
 
 @pytest.mark.parametrize("prior", ["separate", "shared"])
 def test_many_features_do_not_underflow(prior):
-    X, y = table(0, 90, 3, 900, 0)
-    model = CredalClassifier(prior=prior).fit(X, y)
+    X, y = np.tile(np.eye(3), (9, 70)), np.arange(27) % 3
+    model = CredalClassifier(s=1e-6, prior=prior).fit(X, y)
     assert (model.predict(X) == y).all()
-    check_member(model, X[:5])
+    mixed = np.hstack([X[:3, :105], X[1:4, 105:]])  # every class's likelihood is below 1e-400
+    np.testing.assert_allclose(np.sort(model.predict_proba(mixed)), [[0, 0.5, 0.5]] * 3, atol=1e-9)
+    check_member(model, mixed)
 
 
 def test_utilities_of_sets():

@@ -1,8 +1,5 @@
 """The classifier, as scikit-learn and its users meet it."""
 
-import subprocess
-import sys
-
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -33,11 +30,6 @@ IRIS = load_iris(return_X_y=True)
 def test_the_checks_of_scikit_learn():
     results = check_estimator(CredalClassifier())
     assert sum(result["status"] == "passed" for result in results) > 40
-
-
-def test_importing_credal_leaves_scikit_learn_alone():
-    code = "import credal, sys; sys.exit('sklearn' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
 @pytest.mark.parametrize("structure", ["naive", "tan"])

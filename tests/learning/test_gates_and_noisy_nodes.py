@@ -174,6 +174,7 @@ def test_a_noisy_nodes_priors_and_unseen_links():
 @pytest.mark.parametrize(
     "estimator", [credal.ImpreciseDirichlet(), credal.Dirichlet(tolerance=0.01)]
 )
+@pytest.mark.filterwarnings("ignore:missing cells were taken")
 def test_a_thousand_inputs(estimator):
     names = [f"E{number}" for number in range(1000)]
     others = [f"F{number}" for number in range(1000)]

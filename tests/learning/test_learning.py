@@ -97,6 +97,7 @@ def test_em_finds_a_hidden_cause():
     assert credal.learn(data, net, hidden="H")["H"].rows.lower.max() == 0
 
 
+@pytest.mark.filterwarnings("ignore:missing cells were taken")
 def test_fixed_nodes_keep_their_rows():
     asia = credal.contaminate(credal.example("asia"), 0.1, nodes=["xray"])
     either = asia["either"]

@@ -55,7 +55,7 @@ def test_vacuous_answers_say_why(widened, tmp_path):
     net = credal.load(tmp_path / "net.json")
     for result in (
         credal.query(net, "B"),
-        credal.probability(net, {"B": "u"}, {"C": credal.Likelihood([1, 2])}),
+        credal.probability(net, {"B": "u"}, {"C": credal.Likelihood({"p": 1, "q": 2})}),
         credal.decide(net, "B", {"bet": [1, -1], "pass": [0, 0]}),
         credal.classify(net, "A", {"B": ["u", "v"]}),
     ):

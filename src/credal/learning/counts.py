@@ -34,7 +34,7 @@ def all_counts(data: Dataset, variable: int, only_whole: bool = False) -> Counts
     """The cases that are, and those that may be, in each row of a variable's parameters."""
     codes, node = [data.codes[member] for member in data.family(variable)], data.net.nodes[variable]
     if only_whole:
-        is_whole = ~_is_partial(codes)
+        is_whole = np.logical_and.reduce([own != MISSING for own in codes])
         # A gate reveals an input in only some of its states, so to count those cells would bias.
         for member in data.unshown.keys() & data.family(variable):
             is_whole &= ~data.unshown[member]

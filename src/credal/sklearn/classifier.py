@@ -228,7 +228,7 @@ class CredalClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return hasattr(self, "network_")
 
     def _fit(self, X: Any, y: Any) -> None:
-        vars(self).pop("network_", None)  # a fit that fails must not leave parts of two models
+        self.__dict__.pop("network_", None)  # a fit that fails must not leave parts of two models
         estimator, limits = ImpreciseDirichlet(self.s, self.missing), self._checked_limits()
         data = self._read(X, y)
         target, rows = len(data.net) - 1, estimator.rows(data)

@@ -49,7 +49,7 @@ def columns_of(table: Any) -> list[Any]:
 def name_of(column: object, names: Sequence[str]) -> str:
     """The name of a column that is given by name or by position."""
     if isinstance(column, int | np.integer) and 0 <= column < len(names):
-        return names[column]
+        return names[int(column)]
     if not isinstance(column, str) or column not in names:
         raise InvalidValue(f"no column is {column!r}; {nearest(column, names)}")
     return column

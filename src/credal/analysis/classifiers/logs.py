@@ -13,11 +13,11 @@ def log(values: Floats) -> Floats:
 
 
 def log_sum(logs: Floats) -> Floats:
-    """The logarithm of the sum over the last axis."""
-    top = logs.max(-1, keepdims=True)
+    """The logarithm of the sum over the first axis."""
+    top = logs.max(0)
     top[~np.isfinite(top)] = 0
     with np.errstate(over="ignore"):  # only beside a term that is infinite anyway
-        return log(np.exp(logs - top).sum(-1)) + top[..., 0]
+        return np.asarray(log(np.exp(logs - top).sum(0)) + top)
 
 
 def share(log_odds: Floats) -> Floats:
@@ -27,4 +27,4 @@ def share(log_odds: Floats) -> Floats:
 
 def exceeds(ours: Floats, theirs: Floats) -> Flags:
     """Whether one probability is above another by more than rounding. `theirs` is not zero."""
-    return ours > theirs + CANCELLATION * (1 + np.abs(theirs))
+    return np.greater(ours, theirs + CANCELLATION * (1 + np.abs(theirs)))

@@ -63,7 +63,7 @@ class SeparateRows:
         ends, exact = np.empty((2, len(is_closed), self._classes)), True
         if self._net.is_precise:
             joint = log(ranges.lower) + ranges.least
-            ends[:, is_closed] = np.exp(joint - log_sum(joint)[:, None])
+            ends[:, is_closed] = np.exp(joint - log_sum(joint.T)[:, None])
         else:
             ends[:, is_closed] = _posteriors(ranges, True), _posteriors(ranges, False)
         name = self._net.nodes[self._target].name
@@ -92,15 +92,14 @@ class SeparateRows:
         is_closed = np.ones(codes.shape[1], bool)
         for variable in (self._target, *self._children):
             is_closed &= ~bears[variable] | is_seen[[*parents[variable], variable]].all(0)
-        likelihoods = np.empty((2, len(is_closed), self._classes))
-        for end in (0, 1):
-            likelihoods[end] = self._by_blanket(codes, end)
-            if self._is_augmented_forest and not is_closed.all():
-                likelihoods[end, ~is_closed] = self._by_recursion(codes[:, ~is_closed], end)
+        least = self._likelihoods(codes, 0)
+        most = least if self._net.is_precise else self._likelihoods(codes, 1)
         is_closed |= self._is_augmented_forest
         row = self._position(codes, parents[self._target])[is_closed]
         prior = self._net.nodes[self._target].rows
-        return is_closed, Ranges(prior.lower[row], prior.upper[row], *likelihoods[:, is_closed])
+        return is_closed, Ranges(
+            prior.lower[row], prior.upper[row], least[is_closed], most[is_closed]
+        )
 
     def _position(self, codes: Ints, variables: Sequence[int]) -> Ints:
         flat = np.zeros(codes.shape[1], np.intp)
@@ -120,73 +119,78 @@ class SeparateRows:
     def _others(self, child: int) -> list[int]:
         return [parent for parent in self._net.parent_positions[child] if parent != self._target]
 
-    def _by_blanket(self, codes: Ints, end: int) -> Floats:
+    def _likelihoods(self, codes: Ints, end: int) -> Floats:
+        """The product over the families that are observed whole, and over the rest of a forest."""
         total = np.zeros((codes.shape[1], self._classes))
         for child in self._children:
             entries = log(self._table(child, end)).swapaxes(1, 2).reshape(-1, self._classes)
-            position = self._position(codes, [*self._others(child), child])
-            position[codes[child] == MISSING] = len(entries)
+            family = [*self._others(child), child]
+            position = self._position(codes, family)
+            position[(codes[family] == MISSING).any(0)] = len(entries)
             total += np.vstack([entries, np.zeros(self._classes)]).take(position, 0)
+        if self._is_augmented_forest:
+            self._sum_out_missing(codes, end, total)
         return total
 
-    def _by_recursion(self, codes: Ints, end: int) -> Floats:
-        """From the leaves up. Each message's entries reach their ends together."""
-        total = np.zeros((codes.shape[1], self._classes))
-        below: dict[int, Floats] = {}  # by case, class and state
+    def _sum_out_missing(self, codes: Ints, end: int, total: Floats) -> None:
+        """From the leaves up. The entries of a message can reach their ends together."""
+        gaps = [np.flatnonzero(own == MISSING) for own in codes]
+        below: dict[int, Floats] = {}  # by a parent's state, the cases that lack it, and the class
         for child in reversed(self._net.topological_order[1:]):
-            lower, upper = tables = self._table(child, 0), self._table(child, 1)
-            values = below.pop(child, np.zeros((*total.shape, lower.shape[-1])))
-            is_missing, state = codes[child] == MISSING, codes[child]
-            message = log(tables[end]).T[state] + values[np.arange(len(state)), :, state, None]
-            unknown = values[is_missing]
-            for row in range(len(lower)):
-                message[is_missing, :, row] = _extreme(lower[row], upper[row], unknown, end == 1)
-            if others := self._others(child):
-                below[others[0]] = below.get(others[0], 0) + message
-            else:
-                total += message[..., 0]
-        return total
+            lower, upper = tables = [self._table(child, own).transpose(2, 0, 1) for own in (0, 1)]
+            others, cases, values = self._others(child), gaps[child], below.pop(child, None)
+            is_anchored = (codes[others][:, cases] != MISSING).all(0)
+            if values is not None:  # a missing leaf sums to one
+                anchored = cases[is_anchored]
+                rows = self._position(codes[:, anchored], others)
+                total[anchored] += _extreme(
+                    lower[:, rows], upper[:, rows], values[:, is_anchored], end
+                )
+            for parent in others:
+                states = codes[child, gaps[parent]]
+                message = log(tables[end]).swapaxes(0, 1)[:, states]
+                message[:, states == MISSING] = (
+                    0
+                    if values is None
+                    else _extreme(
+                        lower[:, :, None], upper[:, :, None], values[:, None, ~is_anchored], end
+                    )
+                )
+                below[parent] = below.get(parent, 0) + message
 
 
-def _extreme(lower: Floats, upper: Floats, logs: Floats, is_greatest: bool) -> Floats:
-    """The logarithm of the least or greatest expectation over intervals, on the last axis."""
-    order = np.argsort(-logs if is_greatest else logs, -1)
-    lower, upper, logs = (
-        np.take_along_axis(np.broadcast_to(own, logs.shape), order, -1)
-        for own in (lower, upper, logs)
-    )
+def _extreme(lower: Floats, upper: Floats, logs: Floats, end: int) -> Floats:
+    """The logarithm of the least or greatest expectation over intervals, on the first axis."""
+    order = np.argsort(-logs if end else logs, 0)
+    lower, upper, logs = (np.take_along_axis(own, order, 0) for own in (lower, upper, logs))
     return log_sum(log(_filled(lower, upper)) + logs)
 
 
 def _filled(lower: Floats, upper: Floats) -> Floats:
-    """The distribution that gives all it can to the first states."""
-    widths = upper - lower
-    left = 1 - lower.sum(-1, keepdims=True) - (widths.cumsum(-1) - widths)
-    # What rounding leaves over must not bring a zero to life.
-    left[left < SUM_ROUNDING * lower.shape[-1]] = 0
-    return np.asarray(lower + np.minimum(left, widths))
+    """The distribution, on the first axis, that gives all it can to the first states."""
+    filled, left = lower.copy(), 1 - lower.sum(0)
+    for state, width in enumerate(upper - lower):
+        # What rounding leaves over must not bring a zero to life.
+        given = np.minimum(left, width) * (left > SUM_ROUNDING * len(lower))
+        filled[state] += given
+        left -= given
+    return filled
 
 
 def _posteriors(ranges: Ranges, is_lower: bool) -> Floats:
     """A class takes one end of its prior and of its likelihood, and its rivals the other end."""
-    own_prior, own, rivals = (
-        (ranges.lower, ranges.least, ranges.most)
-        if is_lower
-        else (ranges.upper, ranges.most, ranges.least)
-    )
-    order = np.argsort(-rivals if is_lower else rivals, 1)
-    lower, upper, own_prior, own, rivals = (
-        np.take_along_axis(values, order, 1) for values in (*ranges[:2], own_prior, own, rivals)
-    )
+    if ranges.lower.shape[1] == 1:
+        return np.ones_like(ranges.lower)
+    order = np.argsort(-ranges.most if is_lower else ranges.least, 1).T.copy()
+    lower, upper, least, most = (np.take_along_axis(own.T, order, 0) for own in ranges)
+    priors, own, rivals = (lower, least, most) if is_lower else (upper, most, least)
     against = np.empty_like(own)
-    for rank in range(own.shape[1]):
+    for rank, prior in enumerate(priors):
         low, high = lower.copy(), upper.copy()
-        low[:, rank] = high[:, rank] = own_prior[:, rank]
+        low[rank] = high[rank] = prior
         terms = log(_filled(low, high)) + rivals
-        terms[:, rank] = -np.inf
-        against[:, rank] = log_sum(terms)
-    if own.shape[1] == 1:
-        return np.ones_like(own)
+        terms[rank] = -np.inf
+        against[rank] = log_sum(terms)
     posteriors = np.empty_like(own)
-    np.put_along_axis(posteriors, order, share(log(own_prior) + own - against), 1)
-    return posteriors
+    np.put_along_axis(posteriors, order, share(log(priors) + own - against), 0)
+    return posteriors.T

@@ -75,10 +75,7 @@ class SharedPrior:
         # Most pairs are settled by a ratio that no prior is below, or by one that a prior attains.
         is_out = exceeds(np.minimum(none.f, full.f).max(1, keepdims=True), full.g)
         may_beat = (none.f[:, :, None] > full.g[:, None]) & (full.f[:, :, None] > none.g[:, None])
-        cases, ours, theirs = np.nonzero(may_beat & ~is_out[:, None])
-        f, g = self._closest(lines, none, full, (cases, ours, theirs))
-        beats = exceeds(f, g)
-        is_out[cases[beats], theirs[beats]] = True
+        is_out |= exceeds(*self._closest(lines, none, full, may_beat & ~is_out[:, None])).any(1)
         return ~is_out, True
 
     def bounds(self, codes: Ints) -> tuple[Floats, bool]:
@@ -86,11 +83,10 @@ class SharedPrior:
         lines, count = self._lines(codes), len(self._sizes)
         none, full = self._ends(lines)
         is_pair = ~np.eye(count, dtype=bool)
-        leads = np.full((codes.shape[1], count, count), -np.inf)
-        cases, ours, theirs = np.nonzero(is_pair & np.isfinite(full.f)[:, :, None])
-        f, g = self._closest(lines, none, full, (cases, ours, theirs))
-        leads[cases, ours, theirs] = f - g
-        against = log_sum(np.where(is_pair, -leads, -np.inf)), log_sum(leads.swapaxes(1, 2))
+        f, g = self._closest(lines, none, full, is_pair & np.isfinite(full.f)[:, :, None])
+        leads = np.ascontiguousarray((f - g).transpose(1, 2, 0))
+        trails = np.where(is_pair[:, :, None], -leads.swapaxes(0, 1), -np.inf)
+        against = log_sum(trails).T, log_sum(leads).T
         return share(-np.array(against)), True
 
     def _lines(self, codes: Ints) -> Ints:
@@ -119,20 +115,17 @@ class SharedPrior:
         return Ends(*none), Ends(*full)
 
     def _closest(
-        self, lines: Ints, none: Ends, full: Ends, pairs: tuple[Ints, Ints, Ints]
+        self, lines: Ints, none: Ends, full: Ends, is_wanted: Flags
     ) -> tuple[Floats, Floats]:
-        """Our log f and their log g, where the first leads by least."""
-        cases, ours, theirs = pairs
-        us, them = (cases, ours), (cases, theirs)
-        is_at_s = none.f_slope[us] + full.g_slope[them] >= 0
-        f, g = (
-            np.where(is_at_s, none.f[us], full.f[us]),
-            np.where(is_at_s, full.g[them], none.g[them]),
-        )
-        is_inside = ~is_at_s & (full.f_slope[us] + none.g_slope[them] > 0)
-        f[is_inside], g[is_inside] = self._bisect(
-            lines[:, cases[is_inside]], ours[is_inside], theirs[is_inside]
-        )
+        """By case and pair, our log f and their log g where we lead by least; or else f is zero."""
+        is_at_s = none.f_slope[:, :, None] + full.g_slope[:, None] >= 0
+        is_at_0 = ~is_at_s & (full.f_slope[:, :, None] + none.g_slope[:, None] <= 0)
+        f = np.where(is_at_0, full.f[:, :, None], none.f[:, :, None])
+        g = np.where(is_at_0 & is_wanted, none.g[:, None], full.g[:, None])
+        f[~is_wanted] = -np.inf
+        cases, ours, theirs = inside = np.nonzero(is_wanted & ~is_at_s & ~is_at_0)
+        if len(cases):
+            f[inside], g[inside] = self._bisect(lines[:, cases], ours, theirs)
         return f, g
 
     def _bisect(self, lines: Ints, ours: Ints, theirs: Ints) -> tuple[Floats, Floats]:
