@@ -90,14 +90,15 @@ def families(child, count, most, required, forbidden):
 @pytest.mark.parametrize("missing", [0, 0.15])
 @pytest.mark.parametrize("score", ["bic", "bdeu", "likelihood"])
 def test_scores_match_the_reference(score, missing):
-    codes = random_codes(1, 5, missing=missing)
+    codes = random_codes(1, 5, cases=900, missing=missing)
     sizes = [own.max() + 1 for own in codes]
     counter = Counter([own.astype(np.int32) for own in codes], sizes, Budget())
     scores = Scores(counter, Criterion[score.upper()], 2, np.zeros((5, 5), np.uint8), 1000)
-    for child in range(3):
+    # In the first order many families share a base, which is then swept.
+    for child, order in enumerate([1, 1, -1]):
         for parents in families(child, 5, 3, [], []):
             expected = reference_score(codes, child, parents, score)
-            assert scores.of(child, parents[::-1]) == pytest.approx(expected, rel=1e-11)
+            assert scores.of(child, parents[::order]) == pytest.approx(expected, rel=1e-11)
 
 
 @pytest.mark.parametrize("seed", range(8))

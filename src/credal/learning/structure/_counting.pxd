@@ -1,5 +1,5 @@
 cimport cython
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t
 
 from credal._budget cimport Arena, Meter
 
@@ -16,9 +16,11 @@ cdef struct Column:
     double entropy
     int32_t* starts  # in `cases`, of the missing cells, of each state, and the end
     int32_t* cases
+    int64_t lane     # the first of its indicators: one for each list that is not empty
 
 
-# A family is a base, which is kept from one table to the next, and one more variable.
+# A family is a base, which is kept from one table to the next, and one more variable. Where a
+# base is asked for with many, one sweep over the cases' indicators counts it with them all.
 @cython.final
 cdef class Counter:
     cdef Arena arena
@@ -32,5 +34,13 @@ cdef class Counter:
     cdef int32_t* entry      # each case's; `entries` if one of its cells is missing
     cdef int32_t* base_table
     cdef int32_t* table
+    cdef int64_t lanes
+    cdef uint8_t* indicators  # by case and lane; NULL if sweeps would not pay
+    cdef uint8_t* bytes       # by entry and lane: the last few cases' sums
+    cdef int32_t* sums        # likewise, of all cases, once the base is swept
+    cdef int asked            # tables, since the base was set
+    cdef bint is_swept
+    cdef int indicate(self) except -1
+    cdef int sweep(self) except -1 nogil
     cdef int set_base(self, const int* members, int count) except -1 nogil
     cdef int32_t* count(self, const int* members, int count) except NULL nogil

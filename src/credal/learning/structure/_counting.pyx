@@ -2,10 +2,26 @@
 
 cimport cython
 from libc.math cimport log
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.string cimport memcmp, memcpy, memset
 
 from credal._budget cimport Arena, Budget, release, reserve, spend
+from credal.solver.numerics._simd cimport hot_int
+
+
+cdef extern from * nogil:
+    """
+    typedef unsigned char credal_bytes __attribute__((vector_size(32), aligned(1), may_alias));
+    #define credal_add_bytes(into, from) (*(credal_bytes *)(into) += *(const credal_bytes *)(from))
+    """
+    void add_bytes "credal_add_bytes"(uint8_t* into, const uint8_t* added)
+
+
+cdef enum:
+    BLOCK = 32  # lanes that `add_bytes` adds
+    MAX_INDICATORS = 1 << 28
+    MAX_SUMS = 1 << 22
+    LANES_PER_CASE = 24  # that a sweep adds in the time that one listed case takes
 
 
 @cython.final
@@ -23,10 +39,47 @@ cdef class Counter:
             self.columns[variable].size = sizes[variable]
             list_cases(&self.columns[variable], codes[variable], self.arena)
             spend(self.meter, 4 * self.cases)
+        self.indicate()
 
     def __dealloc__(self):
         release(self.meter, self.base_table)
         release(self.meter, self.table)
+        release(self.meter, self.bytes)
+        release(self.meter, self.sums)
+
+    cdef int indicate(self) except -1:
+        cdef Column* column
+        cdef int64_t listed = 0, lane, at
+        cdef int variable, part
+        for variable in range(self.variables):
+            column = &self.columns[variable]
+            column.lane = self.lanes
+            listed += column.starts[column.size + 1]
+            for part in range(column.size + 1):
+                self.lanes += column.starts[part] < column.starts[part + 1]
+        self.lanes += BLOCK - self.lanes % BLOCK
+        if self.lanes * self.cases > min(<int64_t>MAX_INDICATORS, LANES_PER_CASE * listed):
+            return 0
+        self.indicators = <uint8_t*>self.arena.zeros(self.lanes * self.cases, 1)
+        lane = 0
+        for variable in range(self.variables):
+            column = &self.columns[variable]
+            for part in range(column.size + 1):
+                for at in range(column.starts[part], column.starts[part + 1]):
+                    self.indicators[column.cases[at] * self.lanes + lane] = 1
+                lane += column.starts[part] < column.starts[part + 1]
+            spend(self.meter, 4 * self.cases)
+        return 0
+
+    cdef int sweep(self) except -1 nogil:
+        cdef int64_t size = (self.entries + 1) * self.lanes
+        reserve(self.meter, &self.bytes, size + self.entries + 1)
+        reserve(self.meter, &self.sums, size * sizeof(int32_t))
+        memset(self.bytes, 0, size + self.entries + 1)
+        memset(self.sums, 0, size * sizeof(int32_t))
+        add_cases(self.indicators, self.entry, self.cases, self.lanes, size, self.bytes, self.sums)
+        self.is_swept = True
+        return spend(self.meter, self.cases * self.lanes // LANES_PER_CASE + size)
 
     cdef int set_base(self, const int* members, int count) except -1 nogil:
         cdef int32_t* entry = self.entry
@@ -56,7 +109,7 @@ cdef class Counter:
         for case in range(self.cases):
             self.base_table[entry[case]] += 1
         memcpy(self.base, members, count * sizeof(int))
-        self.members, self.entries = count, stride
+        self.members, self.entries, self.asked, self.is_swept = count, stride, 0, False
         return spend(self.meter, (count + 1) * self.cases)
 
     cdef int32_t* count(self, const int* members, int count) except NULL nogil:
@@ -66,29 +119,59 @@ cdef class Counter:
         cdef const int32_t* cases = column.cases
         cdef int32_t* own
         cdef int32_t* rest
-        cdef int64_t at, entries
-        cdef int state
+        cdef int64_t at, entries, lane = column.lane, lanes = self.lanes
+        cdef int part
         if self.members != count - 1 or memcmp(self.base, members, (count - 1) * sizeof(int)):
             self.set_base(members, count - 1)
         entries = self.entries
-        # The missing cells are counted after the last state. A case that the base does not show
-        # falls just past a state's counts, and is wiped with the next one's.
+        self.asked += 1
+        if self.asked == 2 and self.indicators and entries <= min(self.cases // 4, MAX_SUMS // lanes):
+            self.sweep()
+        # The missing cells are counted before the first state. A case that the base does not show
+        # falls just past a list's counts, and is wiped with the next one's.
         reserve(self.meter, &self.table, ((column.size + 1) * entries + 1) * sizeof(int32_t))
-        for state in range(column.size + 1):
-            own = self.table + state * entries
-            memset(own, 0, (entries + 1) * sizeof(int32_t))
-            at = (state + 1) % (column.size + 1)
-            for at in range(column.starts[at], column.starts[at + 1]):
-                own[entry[cases[at]]] += 1
-        rest = self.table + column.mode * entries
+        for part in range(column.size + 1):
+            own = self.table + part * entries
+            if self.is_swept and column.starts[part] < column.starts[part + 1]:
+                for at in range(entries):
+                    own[at] = self.sums[at * lanes + lane]
+                lane += 1
+            else:
+                memset(own, 0, (entries + 1) * sizeof(int32_t))
+                for at in range(column.starts[part], column.starts[part + 1]):
+                    own[entry[cases[at]]] += 1
+        rest = self.table + (column.mode + 1) * entries
         memcpy(rest, self.base_table, entries * sizeof(int32_t))
-        for state in range(column.size + 1):
-            if state != column.mode:
-                own = self.table + state * entries
+        for part in range(column.size + 1):
+            if part != column.mode + 1:
+                own = self.table + part * entries
                 for at in range(entries):
                     rest[at] -= own[at]
         spend(self.meter, column.starts[column.size + 1] + 2 * column.size * entries)
-        return self.table
+        return self.table + entries
+
+
+cdef hot_int add_cases(
+    const uint8_t* indicators, const int32_t* entry, int64_t cases, int64_t lanes, int64_t size,
+    uint8_t* bytes, int32_t* sums,
+) noexcept nogil:
+    cdef uint8_t* held = bytes + size  # how many cases each entry's bytes hold
+    cdef uint8_t* own
+    cdef int64_t case, at, block, place
+    for case in range(cases):
+        place = entry[case]
+        own = bytes + place * lanes
+        for block in range(lanes // BLOCK):
+            add_bytes(own + block * BLOCK, indicators + case * lanes + block * BLOCK)
+        held[place] += 1
+        if held[place] == 255:
+            for at in range(lanes):
+                sums[place * lanes + at] += own[at]
+            memset(own, 0, lanes)
+            held[place] = 0
+    for at in range(size):
+        sums[at] += bytes[at]
+    return 0
 
 
 cdef int list_cases(Column* column, const int32_t[::1] codes, Arena arena) except -1:

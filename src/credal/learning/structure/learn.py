@@ -13,6 +13,7 @@ from credal.errors import LearningWarning, LimitExceeded, ModelError, QueryError
 from credal.io.datasets.cases import MISSING
 from credal.io.datasets.frames import Data
 from credal.io.datasets.spellings import Missing
+from credal.learning.bins import Bins
 from credal.learning.dataset import Dataset, prepare
 from credal.learning.structure._counting import Counter
 from credal.learning.structure._scores import Criterion, Scores, are_few
@@ -33,6 +34,7 @@ FEWEST_LABELS = 20  # a shorter column may differ in every cell by chance
 class TableReading(TypedDict, total=False):
     """See `learn_structure`."""
 
+    bins: Bins
     missing: Missing
     case: str | None
     encoding: str | None
@@ -75,6 +77,8 @@ def learn_structure(
         For the restarts of tabu search.
     equivalent_sample_size : float, default 1
         The weight of BDeu's prior, in cases.
+    bins : int or mapping, optional
+        Cuts numeric columns, as in `learn`, which needs the same value.
     missing : str, number or collection of them, optional
         What means a missing cell, besides the empty one.
     encoding : str, optional
