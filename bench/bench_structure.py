@@ -1,7 +1,5 @@
 """Tabu search from a CSV file, against pyAgrum's, on one thread each."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pyagrum as gum
@@ -11,7 +9,6 @@ from timing import timed
 
 import credal
 
-NETWORKS = Path(__file__).parents[2] / "shared" / "networks"
 SMALL = ("asia", "sachs", "child", "insurance", "alarm", "water")
 MEDIUM = ("mildew", "barley", "hailfinder", "hepar2", "win95pts")
 SAMPLES = [
@@ -47,19 +44,19 @@ def score_of(frame, arcs, score):
     return total
 
 
-@pytest.mark.skipif(not NETWORKS.exists(), reason="needs the shared networks")
 @pytest.mark.parametrize(("name", "rows", "score"), SAMPLES)
-def test_tabu_search(report, tmp_path, name, rows, score):
-    net, path = credal.load(NETWORKS / f"{name}.bif.gz"), tmp_path / "cases.csv"
+def test_tabu_search(shared, report, tmp_path, name, rows, score):
+    net, path = credal.load(shared / "networks" / f"{name}.bif.gz"), tmp_path / "cases.csv"
     cases = pd.DataFrame(credal.sample(net, rows, seed=0))
     # Plain names for the states, so that both libraries read the same ones.
     frame = cases.apply(lambda column: column.factorize()[0])
     frame = frame.loc[:, frame.nunique() > 1]
-    frame.map("s{}".format).to_csv(path, index=False)
-    runs = [timed(credal.learn_structure, path, score=score) for _ in range(2)]
+    states = np.array([f"s{at}" for at in range(frame.max(axis=None) + 1)], object)
+    pd.DataFrame(states[frame], columns=frame.columns).to_csv(path, index=False)
+    runs = [timed(credal.learn_structure, path, score=score) for _ in range(3)]
     their_runs = [timed(their_arcs, path, score)]
-    if their_runs[0][0] < 2:
-        their_runs.append(timed(their_arcs, path, score))
+    if their_runs[0][0] < 1:
+        their_runs += [timed(their_arcs, path, score) for _ in range(2)]
     (seconds, arcs), (their_seconds, theirs) = min(runs), min(their_runs)
     ours, rival = score_of(frame, arcs, score), score_of(frame, theirs, score)
     report(

@@ -268,3 +268,13 @@ def test_the_command_feeds_learn(tmp_path, monkeypatch, capsys):
     assert learned == set(
         credal.learn_structure(ASIA, required=[("asia", "tub")], forbidden=[BACK])
     )
+
+
+def test_bins_pass_through(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    x, noise, z = np.random.default_rng(0).normal(size=(3, 300))
+    np.savetxt("x.csv", np.c_[x, x + noise / 2, z], delimiter=",", header="X,Y,Z", comments="")
+    assert credal.learn_structure("x.csv", bins=3, forbidden=[("Y", "X")]) == [("X", "Y")]
+    assert main(["structure", "x.csv", "--bins", "3", "-o", "s.json"]) == 0
+    assert main(["learn", "x.csv", "--structure", "s.json", "-o", "net.json"]) == 0
+    assert credal.query(credal.load("net.json"), "Y", {"X": 2.0}).lower[2] > 0.6

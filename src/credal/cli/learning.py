@@ -2,10 +2,11 @@
 
 import itertools
 import warnings
+from typing import Any
 
 from credal.cli import options as shared
 from credal.cli import output
-from credal.cli.options import Commands, Options
+from credal.cli.options import Commands, Options, Parser
 from credal.errors import QueryError
 from credal.inference.sampling import sample
 from credal.io.networks.files import save
@@ -30,6 +31,19 @@ def add_commands(commands: Commands) -> None:
     estimator("--maximum-likelihood", action="store_true", help="learn relative frequencies")
     add("--fixed", action="append", default=[], metavar="NAME", help="keep its rows; repeatable")
     add("--hidden", action="append", default=[], metavar="NAME", help="never observed; repeatable")
+    add_states(parser)
+    shared.add_loading(parser)
+    shared.add_reading(parser)
+    parser = shared.add_command(commands, "sample", _sample)
+    shared.add_network(parser)
+    parser.add_argument("--samples", "-n", type=int, required=True)
+    parser.add_argument("--seed", type=int)
+    output.add_csv(parser)
+
+
+def add_states(parser: Parser) -> None:
+    """Arguments that `states` reads."""
+    add = parser.add_argument
     add(
         "--bins",
         action="append",
@@ -50,13 +64,11 @@ def add_commands(commands: Commands) -> None:
         choices=["merge", "keep"],
         help="for spellings such as Yes and yes, or 1.1 and 1.10",
     )
-    shared.add_loading(parser)
-    shared.add_reading(parser)
-    parser = shared.add_command(commands, "sample", _sample)
-    shared.add_network(parser)
-    parser.add_argument("--samples", "-n", type=int, required=True)
-    parser.add_argument("--seed", type=int)
-    output.add_csv(parser)
+
+
+def states(options: Options) -> dict[str, Any]:
+    """How a column's cells become states, as keywords."""
+    return {"bins": _bins(options), "case": options.case}
 
 
 def _learn(options: Options) -> None:
@@ -73,8 +85,7 @@ def _learn(options: Options) -> None:
         if options.structure
         else options.arc or []
     )
-    reading = {name: getattr(options, name) for name in ("fixed", "hidden", "case")}
-    reading["bins"] = _bins(options)
+    reading = {"fixed": options.fixed, "hidden": options.hidden, **states(options)}
     with warnings.catch_warnings(record=True) as reports:
         net = learn(options.data, structure, estimator, **reading, **shared.reading(options))
     for report in reports:

@@ -5,6 +5,7 @@ from typing import Any
 
 from credal.cli import options as shared
 from credal.cli import output
+from credal.cli.learning import add_states, states
 from credal.cli.options import Commands, Options
 from credal.io.networks.files import save
 from credal.learning.learn import learn
@@ -26,7 +27,7 @@ def add_commands(commands: Commands) -> None:
     add("--forbid", dest="forbidden", default=[], help="an arc to avoid; repeatable", **arc)
     add("--target", "-t", help="the class for tan, or the root for tree")
     add("--seed", type=int, default=0)
-    add("--case", choices=["merge", "keep"], help="for spellings such as Yes and yes")
+    add_states(parser)
     shared.add_reading(parser)
 
 
@@ -34,7 +35,7 @@ def _structure(options: Options) -> None:
     """Learn a network's arcs from data."""
     names = ("method", "score", "equivalent_sample_size", "max_parents", "target", "seed")
     search = {name: getattr(options, name) for name in (*names, "required", "forbidden")}
-    reading = {"case": options.case, **shared.reading(options)}
+    reading = {**states(options), **shared.reading(options)}
     with warnings.catch_warnings(record=True) as reports:
         arcs = learn_structure(options.data, **search, **reading)
     for report in reports:

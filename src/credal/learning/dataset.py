@@ -90,7 +90,8 @@ def prepare(
                 "fixed nodes need a Network as the structure; so do hidden ones, unless"
                 " `hidden` maps each to its states"
             )
-        arcs, unseen = _arcs(structure), dict(hidden) if isinstance(hidden, Mapping) else {}
+        arcs = arcs_in(structure, "the structure must be a Network or")
+        unseen = dict(hidden) if isinstance(hidden, Mapping) else {}
         named = list(dict.fromkeys(name for arc in arcs for name in arc if name not in unseen))
         columns = open_data(data, dict.fromkeys(named, ()), encoding, progress)
         found = _variables(columns, named, markers, case, bins)
@@ -124,8 +125,9 @@ def _codes(
     return codes
 
 
-def _arcs(structure: object) -> list[tuple[str, str]]:
-    fault = "the structure must be a Network or a list of (parent, child) arcs"
+def arcs_in(structure: object, demand: str) -> list[tuple[str, str]]:
+    """The arcs that an argument lists, each once. An error starts with `demand`."""
+    fault = f"{demand} a list of (parent, child) arcs"
     if isinstance(structure, str | Mapping) or not isinstance(structure, Iterable):
         raise QueryError(fault)
     arcs = list(structure)

@@ -21,18 +21,6 @@ class ArcConstraints(NamedTuple):
     max_parents: int
 
 
-def arcs_in(arcs: object, keyword: str) -> list[Arc]:
-    """The arcs that an argument lists, each once."""
-    fault = f"{keyword} must be a list of (parent, child) arcs"
-    if isinstance(arcs, str | dict) or not isinstance(arcs, Iterable):
-        raise QueryError(fault)
-    listed = list(arcs)
-    for arc in listed:
-        if not isinstance(arc, tuple | list) or len(arc) != 2:
-            raise QueryError(f"{fault}, and {arc!r} is no arc")
-    return list(dict.fromkeys((str(parent), str(child)) for parent, child in listed))
-
-
 def constrain(net: Network, forbidden: list[Arc], max_parents: int | None) -> ArcConstraints:
     """The constraints, given a network that has just the required arcs."""
     required = np.zeros((len(net), len(net)), bool)

@@ -14,11 +14,11 @@ from credal.io.datasets.cases import MISSING
 from credal.io.datasets.frames import Data
 from credal.io.datasets.spellings import Missing
 from credal.learning.bins import Bins
-from credal.learning.dataset import Dataset, prepare
+from credal.learning.dataset import Dataset, arcs_in, prepare
 from credal.learning.structure._counting import Counter
 from credal.learning.structure._scores import Criterion, Scores, are_few
 from credal.learning.structure.chow_liu import augmented_naive_bayes, chow_liu
-from credal.learning.structure.constraints import Arc, Arcs, arcs_in, constrain
+from credal.learning.structure.constraints import Arc, Arcs, constrain
 from credal.learning.structure.tabu import tabu_search
 from credal.model.node import MAX_ENTRIES
 
@@ -72,7 +72,7 @@ def learn_structure(
     required, forbidden : list of (str, str), optional
         (parent, child) arcs that the result must have, and must not have.
     target : str, optional
-        The class, which "tan" needs; or the root for "tree".
+        The class, which "tan" needs; or for "tree" the root, if the likeliest tree allows it.
     seed : int, default 0
         For the restarts of tabu search.
     equivalent_sample_size : float, default 1
@@ -121,8 +121,8 @@ def learn_structure(
     _check_numbers(max_parents, seed, equivalent_sample_size)
     if unknown := reading.keys() - TableReading.__annotations__.keys():
         raise QueryError(f"learn_structure takes no keyword {min(unknown)!r}")
-    banned = arcs_in(forbidden, "forbidden")
-    dataset = prepare(data, arcs_in(required, "required"), **reading)
+    banned = arcs_in(forbidden, "forbidden must be")
+    dataset = prepare(data, arcs_in(required, "required must be"), **reading)
     net, progress = dataset.net, dataset.progress
     if len(net) > MAX_VARIABLES:
         raise LimitExceeded(f"arcs are learned among {MAX_VARIABLES:,} columns, not {len(net):,}")

@@ -9,8 +9,8 @@ from credal.progress import progress_bar
 
 PATIENCE = 30  # moves without a new height, after which the first and the last walk end
 RESTART_PATIENCE = 8
-ROUNDS = 3  # of restarts at every variable
-FEWEST_RESTARTS = 400  # they cost little in a small network, whose families are soon all cached
+ROUNDS = 2  # of restarts at every variable
+FEWEST_RESTARTS = 40  # they cost little in a small network, whose families are soon all cached
 MOVES_BETWEEN_REPORTS = 200
 
 
