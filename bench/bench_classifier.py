@@ -3,9 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.datasets import load_digits
+from sklearn.model_selection import cross_val_score
 from timing import timed
 
-from credal.sklearn import CredalClassifier
+from credal.sklearn import CredalClassifier, u65_scorer
 
 MODELS = {"naive": {}, "shared": {"prior": "shared"}, "tan": {"structure": "tan"}}
 
@@ -30,3 +32,10 @@ def test_predicting(report, kind, classes, cells):
     calls = model.predict, model.predict_set, model.predict_bounds
     best = {call.__name__: min(timed(call, X)[0] for _ in range(2)) for call in calls}
     report(", ".join(f"{name} {seconds:.2f} s" for name, seconds in best.items()))
+
+
+@pytest.mark.parametrize("prior", ["separate", "shared"])
+def test_u65_on_few_digits(report, prior):
+    X, y = load_digits(return_X_y=True)
+    scores = cross_val_score(CredalClassifier(prior=prior), X[:500], y[:500], scoring=u65_scorer)
+    report(f"u65 {scores.mean():.2f}")

@@ -50,6 +50,12 @@ def test_an_unseen_category_is_unobserved():
     np.testing.assert_array_equal(unseen, model.predict_bounds([[None, 1.0], ["clay", np.nan]]))
 
 
+def test_a_masked_cell_is_missing():
+    X = np.ma.masked_equal([[1], [2], [-9]] * 4, -9)
+    model = CredalClassifier(missing="at-random").fit(X, [0, 1] * 6)
+    assert model.network_["x0"].states == ("1", "2")
+
+
 def test_the_network_takes_numbers():
     X, y = IRIS
     model = CredalClassifier(bins={0: [5, 6], "x1": None, 2: 3}).fit(X, y)

@@ -41,6 +41,8 @@ def columns_of(table: Any) -> list[Any]:
         if hasattr(table, "get_columns"):
             return list(table.get_columns())
         return [column for _, column in table.items()]
+    if np.ma.is_masked(table):
+        table = np.array(table.tolist(), object)  # with None for a masked cell
     # NumPy would turn the numbers in a list of mixed rows into text.
     is_mixed = isinstance(table, list | tuple) and np.asarray(table).dtype.kind in "US"
     return list(check_array(table, dtype=object if is_mixed else None, ensure_all_finite=False).T)
