@@ -27,4 +27,4 @@ def share(log_odds: Floats) -> Floats:
 
 def exceeds(ours: Floats, theirs: Floats) -> Flags:
     """Whether one probability is above another by more than rounding. `theirs` is not zero."""
-    return np.greater(ours, theirs + CANCELLATION * (1 + np.abs(theirs)))
+    return np.asarray(ours > theirs + CANCELLATION * (1 + np.abs(theirs)))
