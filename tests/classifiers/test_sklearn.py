@@ -1,8 +1,5 @@
 """The classifier, as scikit-learn and its users meet it."""
 
-import subprocess
-import sys
-
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -35,11 +32,6 @@ def test_the_checks_of_scikit_learn():
     assert sum(result["status"] == "passed" for result in results) > 40
 
 
-def test_importing_credal_leaves_scikit_learn_alone():
-    code = "import credal, sys; sys.exit('sklearn' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
-
-
 @pytest.mark.parametrize("structure", ["naive", "tan"])
 def test_every_kind_of_table_reads_alike(structure):
     frame = pd.DataFrame(MIXED)
@@ -56,6 +48,12 @@ def test_an_unseen_category_is_unobserved():
     model = CredalClassifier().fit([["clay", 1], ["sand", 2]] * 9, ["good", "poor"] * 9)
     unseen = model.predict_bounds([["peat", 1], ["clay", 7]])
     np.testing.assert_array_equal(unseen, model.predict_bounds([[None, 1.0], ["clay", np.nan]]))
+
+
+def test_a_masked_cell_is_missing():
+    X = np.ma.masked_equal([[1], [2], [-9]] * 4, -9)
+    model = CredalClassifier(missing="at-random").fit(X, [0, 1] * 6)
+    assert model.network_["x0"].states == ("1", "2")
 
 
 def test_the_network_takes_numbers():

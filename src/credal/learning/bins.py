@@ -92,7 +92,9 @@ def _is_count(value: object) -> bool:
 
 def bin_rule(name: object, given: int | Iterable[float]) -> _Rule:
     """A column's count or inner edges, once they are checked."""
-    if isinstance(given, Iterable) and not isinstance(given, bytes) and getattr(given, "ndim", 1):
+    if isinstance(given, np.ndarray):
+        given = given.tolist()
+    if isinstance(given, Iterable) and not isinstance(given, bytes):
         listed = list(given)
         if listed and all(isinstance(edge, Real) for edge in listed):
             # The outer bins are unbounded, whether or not the edges say so.

@@ -41,6 +41,8 @@ def columns_of(table: Any) -> list[Any]:
         if hasattr(table, "get_columns"):
             return list(table.get_columns())
         return [column for _, column in table.items()]
+    if np.ma.is_masked(table):
+        table = np.array(table.tolist(), object)  # with None for a masked cell
     # NumPy would turn the numbers in a list of mixed rows into text.
     is_mixed = isinstance(table, list | tuple) and np.asarray(table).dtype.kind in "US"
     return list(check_array(table, dtype=object if is_mixed else None, ensure_all_finite=False).T)
@@ -49,7 +51,7 @@ def columns_of(table: Any) -> list[Any]:
 def name_of(column: object, names: Sequence[str]) -> str:
     """The name of a column that is given by name or by position."""
     if isinstance(column, int | np.integer) and 0 <= column < len(names):
-        return names[column]
+        return names[int(column)]
     if not isinstance(column, str) or column not in names:
         raise InvalidValue(f"no column is {column!r}; {nearest(column, names)}")
     return column
