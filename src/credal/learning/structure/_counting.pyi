@@ -1,11 +1,13 @@
 from typing import final
 
+import numpy as np
+from numpy.typing import NDArray
+
 from credal._budget import Budget
-from credal.arrays import Ints
 
 @final
 class Counter:
-    def __init__(self, codes: list[Ints], sizes: list[int], budget: Budget) -> None: ...
+    def __init__(self, codes: list[NDArray[np.int32]], sizes: list[int], budget: Budget) -> None: ...
     @property
     def variables(self) -> int: ...
     @property

@@ -55,7 +55,7 @@ def _tree(
                 f" but {' and '.join(net.nodes[at].name for at in np.flatnonzero(own))}"
                 f" {'are' if own.sum() > 1 else 'is'} required"
             )
-    is_bound = required.any(1)
+    is_bound = np.count_nonzero(required, axis=1) > 0
     allowed = constraints.allowed & ~is_bound[:, None] & bool(room)
     information = _information(scores, allowed | required, given, progress)
     allowed &= np.isfinite(information)
