@@ -7,7 +7,9 @@ from credal._budget import Budget
 
 @final
 class Counter:
-    def __init__(self, codes: list[NDArray[np.int32]], sizes: list[int], budget: Budget) -> None: ...
+    def __init__(
+        self, codes: list[NDArray[np.int32]], sizes: list[int], budget: Budget
+    ) -> None: ...
     @property
     def variables(self) -> int: ...
     @property

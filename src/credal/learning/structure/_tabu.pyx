@@ -107,8 +107,16 @@ cdef class TabuSearch:
             has_ended = self.wander(patience, most)
         return has_ended
 
-    def kick(self, int variable):
-        """Turn or cut a variable's arcs, and make them tabu, so that the next walk starts elsewhere."""
+    def kick(self, int variable, int length):
+        """Upset a random path from a variable, so that the next walk starts elsewhere."""
+        cdef int following
+        for _ in range(length):
+            following = self.neighbour(variable)
+            self.upset(variable)
+            variable = following
+
+    cdef int upset(self, int variable) except -1 nogil:
+        """Turn or cut a variable's arcs, and make them tabu."""
         cdef Kick kind = <Kick>(next_word(&self.random) % KICKS)
         cdef int other
         for other in range(self.count):
@@ -116,6 +124,17 @@ cdef class TabuSearch:
                 self.turn(other, variable, kind == CUT)
             elif kind != TURN_INCOMING and self.may_remove(variable, other):
                 self.turn(variable, other, kind == CUT)
+        return 0
+
+    cdef int neighbour(self, int variable) noexcept nogil:
+        """One of its parents and children at random; or itself, if it has none."""
+        cdef int other, found = 0, chosen = variable
+        for other in range(self.count):
+            if self.has_arc(other, variable) or self.has_arc(variable, other):
+                found += 1
+                if next_word(&self.random) % found == 0:
+                    chosen = other
+        return chosen
 
     cdef int turn(self, int parent, int child, bint only_cuts) except -1 nogil:
         cdef double gain

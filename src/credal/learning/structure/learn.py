@@ -144,8 +144,8 @@ def learn_structure(
     scores = Scores(counter, criterion, equivalent_sample_size, fixed, share)
     if method == "tabu":
         varies = np.array(sizes) > 1
-        allowed = constraints.allowed & varies & varies[:, None]
-        parents = tabu_search(scores, constraints._replace(allowed=allowed), seed, progress)
+        useful = constraints._replace(allowed=constraints.allowed & varies & varies[:, None])
+        parents = tabu_search(scores, useful, counter.cases, seed, progress)
     else:
         grow = chow_liu if method == "tree" else augmented_naive_bayes
         parents = grow(net, scores, constraints, root, progress)

@@ -9,19 +9,24 @@ from credal.progress import progress_bar
 
 PATIENCE = 30  # moves without a new height, after which the first and the last walk end
 RESTART_PATIENCE = 8
-ROUNDS = 2  # of restarts at every variable
+# A round restarts at every variable. Later ones find most families cached, so the more cases there
+# are, the less they cost beside the counting.
+FEWEST_ROUNDS, MOST_ROUNDS, CASES_PER_ROUND = 2, 8, 10_000
+LONGEST_KICK = 3  # neighbours in a row; the rounds take each length in turn
 FEWEST_RESTARTS = 40  # they cost little in a small network, whose families are soon all cached
 MOVES_BETWEEN_REPORTS = 200
 
 
 def tabu_search(
-    scores: Scores, constraints: ArcConstraints, seed: int, progress: bool
+    scores: Scores, constraints: ArcConstraints, cases: int, seed: int, progress: bool
 ) -> list[list[int]]:
     """Each variable's parents in the best graph that is met."""
     count, random = len(constraints.allowed), np.random.default_rng(seed)
     allowed, word = constraints.allowed.view(np.uint8), int(random.integers(2**63))
     search = TabuSearch(scores, allowed, constraints.max_parents, word)
-    rounds = max(ROUNDS, FEWEST_RESTARTS // count)
+    rounds = max(
+        FEWEST_ROUNDS, min(cases // CASES_PER_ROUND, MOST_ROUNDS), FEWEST_RESTARTS // count
+    )
     with progress_bar(progress, total=count * (rounds + 1), desc="arcs", miniters=0) as bar:
 
         def walk(patience: int) -> None:
@@ -36,9 +41,9 @@ def tabu_search(
             search.score_moves(variable)
             bar.update()
         walk(PATIENCE)
-        for _ in range(rounds):
+        for done in range(rounds):
             for variable in random.permutation(count).tolist():
-                search.kick(variable)
+                search.kick(variable, 1 + done % LONGEST_KICK)
                 walk(RESTART_PATIENCE)
                 report(1)
         walk(PATIENCE)
