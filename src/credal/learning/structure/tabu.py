@@ -11,7 +11,7 @@ PATIENCE = 30  # moves without a new height, after which the first and the last 
 RESTART_PATIENCE = 8
 # A round restarts at every variable. Later ones find most families cached, so the more cases there
 # are, the less they cost beside the counting.
-FEWEST_ROUNDS, MOST_ROUNDS, CASES_PER_ROUND = 2, 8, 20_000
+FEWEST_ROUNDS, MOST_ROUNDS, CASES_PER_ROUND = 2, 8, 10_000
 LONGEST_KICK = 3  # neighbours in a row; the rounds take each length in turn
 FEWEST_RESTARTS = 40  # they cost little in a small network, whose families are soon all cached
 MOVES_BETWEEN_REPORTS = 200
