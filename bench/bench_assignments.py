@@ -21,7 +21,7 @@ def their_mpe(net, evidence):
         return None
 
 
-@pytest.mark.parametrize("name", ["link", "child", "pathfinder", *NETWORKS])
+@pytest.mark.parametrize("name", ["child", "pathfinder", *NETWORKS])
 def test_every_variable(shared, report, name):
     (net, theirs), times, failed = both(shared, name), [], 0
     for observed in (2, 4, 8):

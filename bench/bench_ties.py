@@ -109,7 +109,7 @@ def hidden_markov(seed, width):
     )
 
 
-@pytest.mark.parametrize("width", [0.1, 0.25])
+@pytest.mark.parametrize("width", [0.1, 0.2, 0.25])
 def test_a_hidden_markov_model(report, width):
     compare(report, (hidden_markov(seed, width) for seed in range(9)), 2, 1e-3)
 

@@ -109,9 +109,9 @@ cdef class BoxSearch:
             is_in_range, left = self.forms.evaluate(self.box), 1
             if is_in_range:
                 self.offer()
-                self.centre_value = self.at(self.forms.centre, &left)
-                self.centre_error = INFINITY
-                if self.is_ratio and isfinite(self.centre_value):
+                self.centre_value, self.centre_error = self.at(self.forms.centre, &left), INFINITY
+                # The pass back is saved where the errors of the root's cells are small enough.
+                if self.is_ratio and isfinite(self.centre_value) and not self.margin(self.level) >= 0:
                     self.centre_error = self.forms.error_of(self.values, self.centre_value)
                 bound = self.bound()
                 floor = max(floor, bound)
