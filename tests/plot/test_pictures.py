@@ -4,6 +4,7 @@ import shutil
 import subprocess
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 from matplotlib import pyplot, rc_context
 
@@ -47,6 +48,32 @@ def test_the_bars_are_the_bounds():
     assert [(bar.get_x(), bar.get_width()) for bar in bars] == [
         pytest.approx((start, 0.2)) for start in (0.1, 0.7, 0.1, 0.7)
     ]
+
+
+@pytest.mark.parametrize(
+    ("ask", "count"),
+    [
+        (lambda net: credal.marginals(net), 16),
+        (lambda net: credal.probability(net, {"smoke": "yes"}), 1),
+        (lambda net: credal.expectation(net, "smoke", [100, -300]), 1),
+    ],
+)
+def test_other_results_have_their_bars_in_view(ask, count):
+    result = ask(credal.contaminate(credal.example("asia"), 0.05))
+    axes = credal.plot.intervals(result).axes[0]
+    pyplot.close("all")
+    parts = result.values() if count > 1 else [result]
+    expected = [float(end) for part in parts for end in np.ravel([part.lower, part.upper], "F")]
+    bars = axes.patches[:count]
+    drawn = [end for bar in bars for end in (bar.get_x(), bar.get_x() + bar.get_width())]
+    assert drawn == pytest.approx(expected, rel=1e-12, abs=0)
+    assert axes.get_xlim()[0] < min(drawn)
+    assert max(drawn) < axes.get_xlim()[1]
+
+
+def test_a_result_without_intervals_is_refused():
+    with pytest.raises(credal.QueryError, match="cannot draw a Network"):
+        credal.plot.intervals(NET)
 
 
 def test_dot():

@@ -1,19 +1,22 @@
 """Charts of bounds."""
 
 import itertools
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
 
 from credal.analysis.explanation import Explanation
 from credal.analysis.neighbourhoods import Neighbourhoods
+from credal.arrays import Floats
 from credal.errors import QueryError
-from credal.inference.bounds import COLUMNS, Bounds
+from credal.inference.bounds import COLUMNS, Bounds, Bracket, Probability
 from credal.inference.limits import DEFAULT_TIME_LIMIT, Limits, documents_limits
+from credal.inference.marginals import Marginals
 from credal.inference.query import query
 from credal.inference.question import Evidence, Target, check_network
 from credal.inference.results import StateIntervals
+from credal.inference.variational import Estimates
 from credal.model.network import Network
 from credal.plot.style import DARK, GREY, LIGHT, WARM, new_axes, picture, shortened
 
@@ -23,11 +26,29 @@ if TYPE_CHECKING:
 MOST_BARS = 120
 MOST_BANDS = 10
 
+Intervals = StateIntervals | Bracket | Marginals | Estimates
+
 
 def _labels(result: StateIntervals, most: int) -> list[str]:
     if len(result) > most:
         raise QueryError(f"this picture can show {most} states, not {len(result):,}")
     return [shortened(", ".join(s) if isinstance(s, tuple) else s, 36) for s in result]
+
+
+def _bars(result: Intervals) -> tuple[list[str], Sequence[StateIntervals | Bracket]]:
+    """A label for each bar, and the results that hold their ends."""
+    if isinstance(result, Bracket):
+        return [""], [result]
+    if isinstance(result, StateIntervals):
+        return _labels(result, MOST_BARS), [result]
+    if not isinstance(result, Marginals | Estimates):
+        raise QueryError(f"intervals cannot draw a {type(result).__name__}")
+    labels: list[str] = []
+    for name, part in result.items():
+        labels += [f"{shortened(name, 24)} = {state}" for state in _labels(part, MOST_BARS)]
+        if len(labels) > MOST_BARS:
+            raise QueryError(f"this picture can show {MOST_BARS} states; draw one variable")
+    return labels, list(result.values())
 
 
 def _bar_axes(labels: list[str], title: str, width: float = 7) -> "Axes":
@@ -38,13 +59,13 @@ def _bar_axes(labels: list[str], title: str, width: float = 7) -> "Axes":
 
 
 @picture
-def intervals(result: StateIntervals) -> "Axes":
+def intervals(result: Intervals) -> "Axes":
     """Each state's guaranteed interval, and within it the part that members attain.
 
     Parameters
     ----------
-    result : Bounds or Estimate
-        The answer of `query`. An estimate has no attained part.
+    result : Bounds, Marginals, Bracket, Estimate or Estimates
+        An answer for one variable, for all, or for one number. An estimate has no attained part.
 
     Returns
     -------
@@ -54,7 +75,7 @@ def intervals(result: StateIntervals) -> "Axes":
     Raises
     ------
     QueryError
-        If there are over 120 states.
+        If there are over 120 states, or the result is of another kind.
     MissingExtra
         If Matplotlib is not installed.
 
@@ -65,16 +86,25 @@ def intervals(result: StateIntervals) -> "Axes":
     >>> credal.plot.intervals(credal.query(net, "lung")).axes[0].get_xlabel()
     'probability'
     """
-    labels = _labels(result, MOST_BARS)
+    labels, parts = _bars(result)
     axes, places = _bar_axes(labels, result._title()), np.arange(len(labels))
-    lower, upper = result.lower.ravel(), result.upper.ravel()
-    label = "guaranteed" if isinstance(result, Bounds) else "an estimate, with no guarantee"
+
+    def ends(name: str) -> Floats:
+        return np.concatenate([getattr(part, name) for part in parts], axis=None)
+
+    lower, upper = ends("lower"), ends("upper")
+    is_guaranteed = isinstance(parts[0], Bounds | Bracket)
+    label = "guaranteed" if is_guaranteed else "an estimate, with no guarantee"
     axes.barh(places, upper - lower, 0.6, lower, color=LIGHT, edgecolor=DARK, lw=0.8, label=label)
-    if isinstance(result, Bounds):
-        low, high = result.inner_lower.ravel(), result.inner_upper.ravel()
+    if is_guaranteed:
+        low, high = ends("inner_lower"), ends("inner_upper")
         axes.barh(places, high - low, 0.3, low, color=DARK, label="attained")
-    right = min(1.0, 1.25 * upper.max()) or 1.0
-    axes.set(xlim=(-0.01 * right, 1.01 * right), xlabel="probability")
+    if isinstance(result, Bracket) and not isinstance(result, Probability):
+        axes.use_sticky_edges = False
+        axes.set_xlabel("value")
+    else:
+        right = min(1.0, 1.25 * upper.max()) or 1.0
+        axes.set(xlim=(-0.01 * right, 1.01 * right), xlabel="probability")
     axes.figure.legend(loc="outside lower center", ncols=2, frameon=False)
     return axes
 
