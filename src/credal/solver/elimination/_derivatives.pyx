@@ -4,8 +4,8 @@ cimport cython
 from libc.stdint cimport int32_t, int64_t
 
 from credal._budget cimport Budget, spend
-from credal.solver.elimination._bucket_tree cimport ENTER, FINISH, NONE, BucketTree, Schedule, Step, Visit
-from credal.solver.elimination._elimination cimport Elimination, Tables, compute_all, pass_down
+from credal.solver.elimination._bucket_tree cimport NONE, BucketTree, Schedule
+from credal.solver.elimination._elimination cimport Elimination, Tables, compute_all, next_leaf
 from credal.solver.numerics._real cimport (
     Wide, assign, assign_wide, is_zero, minus, negated, plus, quotient, real, scaled, times, to_double,
     widened,
@@ -108,22 +108,15 @@ cdef int descend(void* owner, real* numbers, bint is_retry) except -1 nogil:
     cdef Descent* descent = <Descent*>owner
     cdef Tables* tables = descent.tables
     cdef const Schedule* schedule = tables.schedule
-    cdef const Step* step
-    cdef Visit visit
-    cdef int64_t at
+    cdef int32_t leaf
+    cdef int64_t at, visited = 0
     cdef real* slopes = numbers + tables.slopes_at[schedule.step_count - 1]
     if is_retry:
         compute_all(tables, numbers, True)
     for at in range(schedule.net.cell_count):
         assign_wide(slopes + at, descent.inside if at == descent.cell else descent.outside)
-    for at in range(3 * <int64_t>schedule.step_count):
-        visit = schedule.tour[at]
-        step = schedule.steps + visit.step
-        if visit.phase != FINISH:
-            if (step.first if visit.phase == ENTER else step.second) != NONE:
-                pass_down(tables, numbers, visit.step, visit.phase == ENTER)
-        elif step.first == NONE and step.node != NONE:
-            write_table(descent, step.node, numbers + tables.slopes_at[visit.step])
+    while (leaf := next_leaf(tables, numbers, &visited)) != NONE:
+        write_table(descent, schedule.steps[leaf].node, numbers + tables.slopes_at[leaf])
     return 0
 
 

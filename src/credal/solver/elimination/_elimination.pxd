@@ -33,4 +33,5 @@ cdef class Elimination:
 
 cdef int compute_all(void* tables, real* numbers, bint is_retry) except -1 nogil
 cdef int compute(Tables* tables, real* numbers, int32_t number) except -1 nogil
+cdef int32_t next_leaf(Tables* tables, real* numbers, int64_t* visited) except -2 nogil
 cdef int pass_down(Tables* tables, real* numbers, int32_t number, bint to_first) except -1 nogil

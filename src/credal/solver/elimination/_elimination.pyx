@@ -5,7 +5,9 @@ from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.string cimport memcmp, memcpy, memset
 
 from credal._budget cimport Arena, Budget, release, spend
-from credal.solver.elimination._bucket_tree cimport NONE, Access, BucketTree, Schedule, Step
+from credal.solver.elimination._bucket_tree cimport (
+    ENTER, FINISH, NONE, Access, BucketTree, Schedule, Step, Visit,
+)
 from credal.solver.problem._problem cimport LOST, Net, Node, Row
 from credal.solver.numerics._real cimport (
     Wide, assign, boxed, greatest, is_zero, plus, quotient, real, scaled, times, to_double,
@@ -185,6 +187,23 @@ cdef int multiply(Tables* tables, const Step* step, real* numbers) except -1 nog
                 second += step.from_second.stride
         result += count
     return 0
+
+
+cdef int32_t next_leaf(Tables* tables, real* numbers, int64_t* visited) except -2 nogil:
+    """Pass derivatives down the tour as far as the next node's own table: its step, or NONE."""
+    cdef const Schedule* schedule = tables.schedule
+    cdef const Step* step
+    cdef Visit visit
+    while visited[0] < 3 * <int64_t>schedule.step_count:
+        visit = schedule.tour[visited[0]]
+        visited[0] += 1
+        step = schedule.steps + visit.step
+        if visit.phase != FINISH:
+            if (step.first if visit.phase == ENTER else step.second) != NONE:
+                pass_down(tables, numbers, visit.step, visit.phase == ENTER)
+        elif step.first == NONE and step.node != NONE:
+            return visit.step
+    return NONE
 
 
 cdef int pass_down(Tables* tables, real* numbers, int32_t number, bint to_first) except -1 nogil:

@@ -5,9 +5,9 @@ from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memset
 
 from credal._budget cimport Budget, spend
-from credal.solver.elimination._elimination cimport Elimination, Tables, compute_all, pass_down
+from credal.solver.elimination._elimination cimport Elimination, Tables, compute_all, next_leaf
 from credal.solver.problem._model cimport Model
-from credal.solver.elimination._bucket_tree cimport ENTER, FINISH, NONE, BucketTree, Schedule, Step, Visit
+from credal.solver.elimination._bucket_tree cimport NONE, BucketTree, Schedule
 from credal.solver.problem._problem cimport LOST, Net, Node, Row
 from credal.solver.numerics._real cimport (
     Wide, assign_wide, is_zero, quotient, real, scaled, to_double, widened,
@@ -136,24 +136,17 @@ cdef int distribute(void* owner, real* numbers, bint is_retry) except -1 nogil:
     cdef Spreading* given = <Spreading*>owner
     cdef Tables* tables = given.tables
     cdef const Schedule* schedule = tables.schedule
-    cdef const Step* step
-    cdef Visit visit
-    cdef int64_t at
+    cdef const Node* node
+    cdef int32_t leaf
+    cdef int64_t at, visited = 0
     cdef real* slopes = numbers + tables.slopes_at[schedule.step_count - 1]
     if is_retry:
         compute_all(tables, numbers, True)
     for at in range(schedule.net.cell_count):
         assign_wide(slopes + at, quotient(widened(given.values[at]), given.total))
-    for at in range(3 * <int64_t>schedule.step_count):
-        visit = schedule.tour[at]
-        step = schedule.steps + visit.step
-        if visit.phase != FINISH:
-            if (step.first if visit.phase == ENTER else step.second) != NONE:
-                pass_down(tables, numbers, visit.step, visit.phase == ENTER)
-        elif step.first == NONE and step.node != NONE:
-            write_shares(
-                tables, schedule.net.nodes + step.node, numbers + tables.slopes_at[visit.step], given.shares
-            )
+    while (leaf := next_leaf(tables, numbers, &visited)) != NONE:
+        node = schedule.net.nodes + schedule.steps[leaf].node
+        write_shares(tables, node, numbers + tables.slopes_at[leaf], given.shares)
     return True
 
 
